@@ -6,6 +6,8 @@
 
 #include <fstream>
 
+#include "base/files.h"
+
 namespace hotspring {
 namespace {
 
@@ -20,28 +22,19 @@ std::unexpected<Error> system_failure(const fs::path& path) {
               std::generic_category().message(errno));
 }
 
-Result<void> sync(const fs::path& path) {
-  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return system_failure(path);
-  Result<void> result;
-  if (::fsync(file) != 0) result = system_failure(path);
-  ::close(file);
-  return result;
-}
-
 Result<void> write_format(const fs::path& folder) {
   const fs::path draft = folder / "format.new";
-  if (!(std::ofstream(draft) << kFormatVersion << '\n' << std::flush)) return system_failure(draft);
-  HS_TRY(sync(draft));
+  HS_TRY(write_synced_file(draft, fmt::format("{}\n", kFormatVersion)));
   if (::rename(draft.c_str(), (folder / kFormatFile).c_str()) != 0) return system_failure(draft);
-  HS_TRY(sync(folder));
-  return sync(folder / "..");
+  return sync_folders_above(folder / kFormatFile);
 }
 
 Result<void> check_format(const fs::path& folder) {
   const fs::path file = folder / kFormatFile;
   int version = 0;
+  errno = 0;
   if (!(std::ifstream(file) >> version) || version < 1) {
+    if (errno != 0) return system_failure(file);
     return fail(Code::unavailable, "'{}' does not hold a format version", file.string());
   }
   if (version <= kFormatVersion) return {};

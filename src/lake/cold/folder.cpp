@@ -4,44 +4,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include "base/files.h"
 
 namespace hotspring {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::unexpected<Error> cannot(std::string_view action, const fs::path& path, int number = errno) {
-  return fail(Code::unavailable, "cannot {} {}: {}", action, path.native(),
-              std::generic_category().message(number));
-}
-
 fs::path temporary_for(const fs::path& file) {
   return file.parent_path() / fmt::format(".{}.tmp", file.filename().native());
-}
-
-// Takes over the descriptor, which may be that of a failed open.
-Result<void> write_and_sync(int descriptor, std::string_view bytes, const fs::path& path) {
-  if (descriptor < 0) return cannot("open", path);
-  const absl::Cleanup closing = [descriptor] { ::close(descriptor); };
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return cannot("write", path);
-    if (written > 0) bytes.remove_prefix(written);
-  }
-  if (::fsync(descriptor) != 0) return cannot("sync", path);
-  return {};
-}
-
-Result<void> sync_folder(const fs::path& folder) {
-  return write_and_sync(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), {}, folder);
-}
-
-fs::path nearest_existing(fs::path folder) {
-  while (::access(folder.c_str(), F_OK) != 0 && folder.has_relative_path()) {
-    folder = folder.parent_path();
-  }
-  return folder;
 }
 
 }  // namespace
@@ -54,7 +25,6 @@ Result<void> DurableFolder::put(const std::string& path, std::string_view bytes)
   const absl::Cleanup tidying = [&temporary] { ::unlink(temporary.c_str()); };
 
   std::unique_lock lock(folders_);
-  const fs::path top = nearest_existing(root_);
   std::error_code error;
   fs::create_directories(file.parent_path(), error);
   if (error) return cannot("create", file.parent_path(), error.value());
@@ -64,10 +34,12 @@ Result<void> DurableFolder::put(const std::string& path, std::string_view bytes)
   HS_TRY(write_and_sync(descriptor, bytes, temporary));
   if (::rename(temporary.c_str(), file.c_str()) != 0) return cannot("rename", temporary);
   // Also the folders that were there already: the write that made them may have been interrupted.
-  for (fs::path folder = file; folder != top && folder.has_relative_path();) {
+  for (fs::path folder = file; folder != root_ && folder.has_relative_path();) {
     folder = folder.parent_path();
-    HS_TRY(sync_folder(folder));
+    HS_TRY(sync_path(folder));
   }
+  if (!root_is_synced_) HS_TRY(sync_folders_above(root_));
+  root_is_synced_ = true;
   return {};
 }
 
@@ -84,7 +56,7 @@ Result<void> DurableFolder::remove(const std::string& path) {
   }
   const fs::path folder = file.parent_path();
   if (::access(folder.c_str(), F_OK) != 0) return {};
-  HS_TRY(sync_folder(folder));
+  HS_TRY(sync_path(folder));
   if (folder != root_) ::rmdir(folder.c_str());  // refused unless it is empty
   return {};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <mutex>
 #include <string>
@@ -26,6 +27,7 @@ class DurableFolder {
 
  private:
   std::filesystem::path root_;
+  std::atomic<bool> root_is_synced_ = false;
   std::mutex folders_;  // keeps a folder from being removed before its first file is in it
 };
 

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "base/files.h"
 #include "lake/cold/folder.h"
 #include "lake/hive/layout.h"
 
@@ -20,16 +21,10 @@ fs::path workshop_for(const fs::path& folder) {
   return folder.parent_path() / fmt::format(".{}.tmp", folder.filename().native());
 }
 
-std::unexpected<Error> failed_to(std::string_view action, const fs::path& path,
-                                 int number = errno) {
-  return fail(Code::unavailable, "cannot {} {}: {}", action, path.native(),
-              std::generic_category().message(number));
-}
-
 Result<void> remove_tree(const fs::path& folder) {
   std::error_code error;
   fs::remove_all(folder, error);
-  if (error) return failed_to("remove", folder, error.value());
+  if (error) return cannot("remove", folder, error.value());
   return {};
 }
 
@@ -55,12 +50,11 @@ class FolderDraft final : public PartitionDraft {
     if (::renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, folder_.c_str(), RENAME_EXCHANGE) != 0) {
       // There is nothing to exchange it with, or the file system cannot, as NFS cannot.
       if (::rename(folder_.c_str(), (workshop_ / "old").c_str()) != 0 && errno != ENOENT) {
-        return failed_to("replace", folder_);
+        return cannot("replace", folder_);
       }
-      if (::rename(fresh.c_str(), folder_.c_str()) != 0) return failed_to("create", folder_);
+      if (::rename(fresh.c_str(), folder_.c_str()) != 0) return cannot("create", folder_);
     }
-    // Putting it again syncs the table's folder, and so the rename.
-    return DurableFolder(folder_.parent_path()).put(folder_.filename() / kSuccessFile, {});
+    return sync_path(folder_.parent_path());
   }
 
  private:
@@ -76,9 +70,9 @@ Result<std::unique_ptr<PartitionDraft>> open_folder_draft(const fs::path& folder
   const fs::path workshop = workshop_for(folder);
   std::error_code error;
   fs::create_directories(workshop, error);
-  if (error) return failed_to("create", folder.parent_path(), error.value());
+  if (error) return cannot("create", folder.parent_path(), error.value());
   const int lock = ::open(workshop.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (lock < 0) return failed_to("open", workshop);
+  if (lock < 0) return cannot("open", workshop);
   if (::flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     ::close(lock);
     return fail(Code::unavailable, "another export is writing {}", folder.native());
@@ -91,11 +85,14 @@ Result<std::unique_ptr<PartitionDraft>> open_folder_draft(const fs::path& folder
 Result<void> remove_folder_and_draft(const fs::path& folder) {
   const fs::path workshop = workshop_for(folder);
   HS_TRY(remove_tree(workshop));
-  // Renamed first, so that no reader sees a part of it.
-  if (::rename(folder.c_str(), workshop.c_str()) != 0) {
-    return errno == ENOENT ? Result<void>{} : failed_to("remove", folder);
+  // Renamed first, so that no reader sees a part of it, even after a power cut.
+  if (::rename(folder.c_str(), workshop.c_str()) != 0 && errno != ENOENT) {
+    return cannot("remove", folder);
   }
-  return remove_tree(workshop);
+  if (::access(folder.parent_path().c_str(), F_OK) != 0) return {};
+  HS_TRY(sync_path(folder.parent_path()));
+  HS_TRY(remove_tree(workshop));
+  return sync_path(folder.parent_path());
 }
 
 }  // namespace hotspring

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/limits.h"
 #include "lake/file_systems.h"
@@ -79,11 +80,9 @@ Result<void> OutputFile::publish() {
                                     AT_SYMLINK_FOLLOW) == 0;
   if (!has_name_ || ::rename(draft_.c_str(), target_.c_str()) != 0) return cannot_write(errno);
   has_name_ = false;
-  if (const int folder = ::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC); folder >= 0) {
-    ::fsync(folder);
-    ::close(folder);
-  }
-  return {};
+  // A folder that we may write but not read cannot be synced.
+  if (::access(target_.parent_path().c_str(), R_OK) != 0) return {};
+  return sync_path(target_.parent_path());
 }
 
 // An object appears only when its stream is closed.

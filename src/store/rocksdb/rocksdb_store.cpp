@@ -6,8 +6,10 @@
 #include <mutex>
 #include <ranges>
 
+#include "base/files.h"
 #include "store/rocksdb/layout.h"
 #include "store/rocksdb/page_reader.h"
+#include "store/rocksdb/resumer.h"
 #include "store/store_files.h"
 
 namespace hotspring {
@@ -22,12 +24,16 @@ Result<void> checked(const rocksdb::Status& status) {
 
 class RocksDbStore final : public Store, public StoreInFiles {
  public:
-  RocksDbStore(std::unique_ptr<rocksdb::DB> db, std::vector<Family*> families, Workers& workers)
-      : db_(std::move(db)), families_(std::move(families)), workers_(workers) {}
+  RocksDbStore(std::unique_ptr<rocksdb::DB> db, std::vector<Family*> families,
+               std::shared_ptr<rocks::Resumer> resumer, Workers& workers)
+      : db_(std::move(db)),
+        families_(std::move(families)),
+        resumer_(std::move(resumer)),
+        workers_(workers) {}
 
   ~RocksDbStore() override {
     // If this fails, the next start replays the log instead.
-    flush().PermitUncheckedError();
+    std::ignore = flush();
     rocksdb::CancelAllBackgroundWork(db_.get(), true);
     for (Family* handle : families_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
   }
@@ -40,6 +46,7 @@ class RocksDbStore final : public Store, public StoreInFiles {
   Task<Result<std::vector<PutOutcome>>> put_if(std::span<const ConditionalPut> puts,
                                                Durability durability) override {
     co_await workers_.leave_event_loop();
+    HS_CO_TRY(resumer_->resume(*db_));
     std::vector<PutOutcome> outcomes;
     for (const ConditionalPut& put : puts) {
       HS_CO_LET(outcomes.emplace_back(), compare_and_put(put));
@@ -75,7 +82,7 @@ class RocksDbStore final : public Store, public StoreInFiles {
   Task<Result<void>> purge(Table table) override {
     co_await workers_.leave_event_loop();
     // The log holds deleted rows too, and goes only when every table has been flushed.
-    HS_CO_TRY(checked(flush()));
+    HS_CO_TRY(flush());
     rocksdb::CompactRangeOptions options;
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
     co_return checked(db_->CompactRange(options, family(table), nullptr, nullptr));
@@ -92,6 +99,7 @@ class RocksDbStore final : public Store, public StoreInFiles {
       rows->Seek(lower);
       if (!rows->Valid() || rows->key().compare(upper) >= 0) co_return checked(rows->status());
     }
+    HS_CO_TRY(resumer_->resume(*db_));
     // Files inside the range are unlinked, so only those at its edges are rewritten.
     HS_CO_TRY(checked(db_->DeleteRange({}, family(table), lower, upper)));
     HS_CO_TRY(
@@ -106,7 +114,7 @@ class RocksDbStore final : public Store, public StoreInFiles {
     std::uint64_t unflushed = 0;
     db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &unflushed);
     if (unflushed < 4 * kMiB) co_return {};
-    co_return checked(flush());
+    co_return flush();
   }
 
   std::uint64_t bytes(Table table) const override {
@@ -133,7 +141,10 @@ class RocksDbStore final : public Store, public StoreInFiles {
  private:
   Family* family(Table table) const { return families_[std::to_underlying(table)]; }
 
-  rocksdb::Status flush() { return db_->Flush({}, families_); }
+  Result<void> flush() {
+    HS_TRY(resumer_->resume(*db_));
+    return checked(db_->Flush({}, families_));
+  }
 
   std::unique_ptr<rocksdb::Iterator> all_rows(Table table) const {
     rocksdb::ReadOptions options;
@@ -163,6 +174,7 @@ class RocksDbStore final : public Store, public StoreInFiles {
       const std::array<rocksdb::Slice, 2> value{prefix, *each.value};
       HS_TRY(checked(batch.Put(family(each.table), {&key_part, 1}, {value.data(), 2})));
     }
+    HS_TRY(resumer_->resume(*db_));
     rocksdb::WriteOptions options;
     options.sync = durability == Durability::synced;
     return checked(db_->Write(options, &batch));
@@ -186,9 +198,20 @@ class RocksDbStore final : public Store, public StoreInFiles {
 
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<Family*> families_;
+  std::shared_ptr<rocks::Resumer> resumer_;
   Workers& workers_;
   std::mutex conditional_;
 };
+
+// A process that was killed leaves writes that were never synced. RocksDB replays them, and syncs
+// only its new log. If a power cut then took them, it would drop the new log for the gap.
+Result<void> sync_logs(const std::filesystem::path& folder) {
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    if (entry.path().extension() == ".log") HS_TRY(sync_path(entry.path()));
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -201,9 +224,15 @@ Result<std::unique_ptr<Store>> open_rocksdb_store(const std::filesystem::path& f
   }
   std::unique_ptr<rocksdb::DB> db;
   std::vector<Family*> families;
-  HS_TRY(checked(rocksdb::DB::Open(rocks::database_options(memory), folder.string(),
-                                   rocks::column_families(memory), &families, &db)));
-  return std::make_unique<RocksDbStore>(std::move(db), std::move(families), workers);
+  const auto resumer = std::make_shared<rocks::Resumer>();
+  rocksdb::DBOptions options = rocks::database_options(memory);
+  options.listeners.push_back(resumer);
+  HS_TRY(sync_logs(folder));
+  HS_TRY(checked(
+      rocksdb::DB::Open(options, folder.string(), rocks::column_families(memory), &families, &db)));
+  auto store = std::make_unique<RocksDbStore>(std::move(db), std::move(families), resumer, workers);
+  HS_TRY(sync_folders_above(folder));
+  return store;
 }
 
 }  // namespace hotspring

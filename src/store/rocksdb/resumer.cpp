@@ -1,0 +1,77 @@
+#include "store/rocksdb/resumer.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/limits.h"
+#include "base/log.h"
+
+namespace hotspring::rocks {
+namespace {
+
+constexpr std::chrono::milliseconds kLongestPause = std::chrono::minutes{1};
+
+// The listener is told before the store stops, so a flag of our own could be out of step.
+bool takes_writes(rocksdb::DB& db) {
+  rocksdb::WriteOptions options;
+  options.disableWAL = true;
+  rocksdb::WriteBatch nothing;
+  return db.Write(options, &nothing).ok();
+}
+
+// Resuming writes out all that is in memory, because the log can no longer be trusted. An attempt
+// that fails leaves more in memory, so it is only made on a disk that looks well.
+Result<void> probe_disk(rocksdb::DB& db) {
+  const std::filesystem::path folder = db.GetName();
+  std::uint64_t unflushed = 0;
+  db.GetAggregatedIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &unflushed);
+  if (std::error_code unknown;
+      std::filesystem::space(folder, unknown).available < unflushed + kMiB) {
+    return cannot("write in", folder, ENOSPC);
+  }
+  const std::filesystem::path probe = folder / "probe";
+  const absl::Cleanup tidying = [&probe] { ::unlink(probe.c_str()); };
+  return write_synced_file(probe, "\n");
+}
+
+}  // namespace
+
+Result<void> Resumer::resume(rocksdb::DB& db) {
+  if (!ever_failed_) return {};
+  const std::scoped_lock lock(mutex_);
+  if (takes_writes(db)) return {};
+  if (outcome_ || std::chrono::steady_clock::now() >= next_attempt_) {
+    outcome_ = attempt(db);
+    next_attempt_ = std::chrono::steady_clock::now() + pause_;
+  }
+  if (outcome_) return {};
+  return fail(Code::unavailable, "the warm store failed: {}", outcome_.error().message);
+}
+
+Result<void> Resumer::attempt(rocksdb::DB& db) {
+  HS_TRY(probe_disk(db));
+  const rocksdb::Status status = db.Resume();
+  pause_ = status.ok() ? kLeastPause : std::min(2 * pause_, kLongestPause);
+  if (!status.ok()) return fail(Code::unavailable, "{}", status.ToString());
+  log(Level::info, "the warm store takes writes again");
+  return {};
+}
+
+void Resumer::OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* error) {
+  using Severity = rocksdb::Status::Severity;
+  // A compaction that lacks room stops nothing, and is tried again.
+  if (error->severity() < Severity::kHardError) return;
+  // A hard error can be resumed from, and a fatal one cannot. Damage stays fatal.
+  if (error->IsIOError()) *error = rocksdb::Status(*error, Severity::kHardError);
+  ever_failed_ = true;
+  log(Level::error, "the warm store refuses writes", {{"error", Datum::string(error->ToString())}});
+}
+
+// Its own recovery covers only a full disk, looks every five seconds, and shuts ours out.
+void Resumer::OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/,
+                                   rocksdb::Status /*error*/, bool* automatic) {
+  *automatic = false;
+}
+
+}  // namespace hotspring::rocks
