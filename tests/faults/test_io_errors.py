@@ -1,0 +1,179 @@
+"""While the disk fails, writes get 503 and reads are right. When it stops failing, all is well."""
+
+import errno
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from deploy_files import tool
+from disk import write_out
+from harness import Project, wait_until
+from shim import Shim
+from times import DAY, NOON
+from witness import FEATURES, USERS, Witness, Writes, defined
+
+FAULTS = {
+    "one_error": (errno.EIO, False),
+    "broken_disk": (errno.EIO, True),
+    "full_disk": (errno.ENOSPC, True),
+}
+
+
+def maintain(server):
+    status = server.post("/v1/maintenance").status
+    assert status in (200, 503)
+    return status == 200
+
+
+def wait_for_recovery(server, witness):
+    for write in witness.unacknowledged():
+        wait_until(lambda write=write: witness.attempt(server, write), "writes to work again")
+    wait_until(lambda: maintain(server), "maintenance to work again")
+
+
+class Trials:
+    """Each starts from one data folder, which has events in every tier."""
+
+    def __init__(self, new_project, rng):
+        self.project = new_project().define(defined(FEATURES))
+        self.after = new_project().define(defined(FEATURES))
+        self.before, new = Witness(), Writes(rng)
+        server = self.project.serve()
+        self.before.perform(server, new.events(9, NOON - 50 * DAY), new.events(9, NOON))
+        self.before.perform(server, new.spans(NOON))
+        server.maintain()
+        self.before.perform(server, new.events(5, NOON))
+        server.kill()
+        self.first = [new.events(5, NOON), new.spans(NOON), new.attribute(), new.erasure()]
+        self.second = [new.events(1, NOON, USERS[1:]), new.dead_letter()]
+        self.counts = Counter()
+
+    def start(self):
+        self.shim = Shim(self.project, self.project.data)
+        self.witness = self.before.as_at(0)
+        self.project.servers.clear()
+        return self.project.serve(*self.shim.flags, env=self.shim.env)
+
+    def work(self, server):
+        outcomes = [self.witness.attempt(server, write) for write in self.first]
+        outcomes.append(maintain(server))
+        outcomes += [self.witness.attempt(server, write) for write in self.second]
+        self.counts["refused"] += outcomes.count(False)
+
+    def read(self, server, may_fail):
+        for check in self.witness.checks(server, NOON):
+            try:
+                check()
+            except AssertionError as failure:
+                if not (may_fail and str(failure).startswith("got 503,")):
+                    raise
+
+    def calls(self, error):
+        server = self.start()
+        self.shim.count(error)
+        self.work(server)
+        self.read(server, may_fail=False)
+        server.kill()
+        return self.shim.calls
+
+    def run(self, call, error, lasting):
+        print(f"failing call {call}")
+        server = self.start()
+        self.shim.fail(call, error, lasting=lasting)
+        self.work(server)
+        self.read(server, may_fail=error != errno.ENOSPC)
+        self.shim.mend()
+        wait_for_recovery(server, self.witness)
+        self.witness.check_settled(server, self.shim.data, NOON)
+        server.kill()
+
+        # What it acknowledged after the fault must be as durable as ever.
+        records = self.shim.records()
+        self.counts["trials"] += 1
+        self.counts["with a fault"] += any(record.verb == "fault" for record in records)
+        for record in records:
+            self.shim.disk.apply(record)
+        shutil.rmtree(self.after.data, ignore_errors=True)
+        write_out(self.shim.disk.after_cut(), self.after.folder)
+        self.after.servers.clear()
+        self.witness.check(server := self.after.serve(), NOON)
+        server.kill()
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("which", ["some", pytest.param("all", marks=pytest.mark.slow)])
+def test_a_fault_at_a_call(new_project, rng, fault, which):
+    error, lasting = FAULTS[fault]
+    trials = Trials(new_project, rng)
+    calls = range(1, trials.calls(error) + 1)
+    for call in calls if which == "all" else [1, 2, *rng.sample(calls, 4)]:
+        trials.run(call, error, lasting)
+    print(fault, dict(trials.counts))
+    assert trials.counts["refused"] > 0
+
+
+@pytest.mark.parametrize("which", ["some", pytest.param("all", marks=pytest.mark.slow)])
+def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, which):
+    trials = Trials(new_project, rng)
+    project, refusals = trials.project, 0
+
+    def get(call):
+        shim = Shim(project, project.data)
+        shim.fail(call, errno.EIO, lasting=False)
+        return shim, project.run("get", "shop", 0, *shim.flags, status=None, env=shim.env)
+
+    shim, clean = get(2**60)
+    calls = range(1, shim.calls + 1)
+    for call in calls if which == "all" else [1, *rng.sample(calls, 5)]:
+        print(f"failing call {call}")
+        shim, done = get(call)
+        if done.status == 0:
+            assert done.stdout == clean.stdout
+        else:
+            assert (done.status, done.stdout) == (1, ""), done
+            assert "Input/output error" in done.stderr
+            refusals += 1
+        project.servers.clear()
+        trials.before.check(server := project.serve(*shim.flags), NOON)
+        server.kill()
+    print({"calls": len(calls), "refused": refusals})
+    assert refusals > 0
+
+
+class OnSmallDisk(Project):
+    """Its data folder is a file system of 24 MiB, which only the server's process has."""
+
+    def command_line(self, *arguments):
+        mount = [tool("bwrap"), "--unshare-user", "--dev-bind", "/", "/", "--die-with-parent"]
+        mount += ["--size", str(24 << 20), "--tmpfs", str(self.data)]
+        return [*mount, *super().command_line(*arguments)]
+
+
+def test_a_disk_that_is_really_full(tmp_path, rng, request):
+    project = OnSmallDisk(tmp_path).define(defined(FEATURES))
+    request.addfinalizer(project.close)
+    if subprocess.run(project.command_line("--help"), capture_output=True).returncode != 0:
+        pytest.skip("needs user namespaces, for bubblewrap")
+    server, witness, new = project.serve(), Witness(), Writes(rng)
+    pid = server.process.pid
+    child = Path(f"/proc/{pid}/task/{pid}/children").read_text().strip()
+    data = Path(f"/proc/{child}/root{project.data}")
+
+    for _ in range(2):
+        witness.perform(server, new.events(50, NOON - 50 * DAY), new.spans(NOON))
+        with pytest.raises(OSError, match="No space"):
+            (data / "ballast").write_bytes(bytes(24 << 20))
+        assert not maintain(server)
+        refused = new.events(5, NOON)
+        while witness.attempt(server, refused):
+            refused = new.events(500, NOON)
+        assert "No space left on device" in refused.send(server).error(503)
+        assert not witness.attempt(server, new.spans(NOON))
+        witness.check(server, NOON)
+
+        (data / "ballast").unlink()
+        wait_for_recovery(server, witness)
+        witness.check_settled(server, data, NOON)
