@@ -20,6 +20,10 @@ FAULTS = {
     "broken_disk": (errno.EIO, True),
     "full_disk": (errno.ENOSPC, True),
 }
+PARTS = 4
+in_parts = pytest.mark.parametrize(
+    "part", ["some", *(pytest.param(part, marks=pytest.mark.slow) for part in range(PARTS))]
+)
 
 
 def maintain(server):
@@ -103,20 +107,24 @@ class Trials:
         server.kill()
 
 
+def chosen(calls, part, rng):
+    return [1, 2, *rng.sample(calls, 4)] if part == "some" else calls[part::PARTS]
+
+
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("which", ["some", pytest.param("all", marks=pytest.mark.slow)])
-def test_a_fault_at_a_call(new_project, rng, fault, which):
+@in_parts
+def test_a_fault_at_a_call(new_project, rng, fault, part):
     error, lasting = FAULTS[fault]
     trials = Trials(new_project, rng)
     calls = range(1, trials.calls(error) + 1)
-    for call in calls if which == "all" else [1, 2, *rng.sample(calls, 4)]:
+    for call in chosen(calls, part, rng):
         trials.run(call, error, lasting)
-    print(fault, dict(trials.counts))
+    print(fault, f"of {len(calls)} calls", dict(trials.counts))
     assert trials.counts["refused"] > 0
 
 
-@pytest.mark.parametrize("which", ["some", pytest.param("all", marks=pytest.mark.slow)])
-def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, which):
+@in_parts
+def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, part):
     trials = Trials(new_project, rng)
     project, refusals = trials.project, 0
 
@@ -127,7 +135,7 @@ def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, which
 
     shim, clean = get(2**60)
     calls = range(1, shim.calls + 1)
-    for call in calls if which == "all" else [1, *rng.sample(calls, 5)]:
+    for call in chosen(calls, part, rng):
         print(f"failing call {call}")
         shim, done = get(call)
         if done.status == 0:
