@@ -9,7 +9,9 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 MILLISECOND = 10**6
 MINUTE = 60_000 * MILLISECOND
@@ -61,7 +63,7 @@ class Bus:
         self.account = 0
         self.now = 0
 
-    def pick[T](self, weights: dict[T, int]) -> T:
+    def pick(self, weights: dict[T, int]) -> T:
         return self.rng.choices(list(weights), list(weights.values()))[0]
 
     def spend(self, usual_ms: float) -> None:

@@ -8,12 +8,14 @@ from contextlib import ExitStack, closing
 import pytest
 
 from cache_shell import PROGRAMS, Cache, Unavailable
+from doc_pages import block_in
 from tools.ports import free_port
 from tools.redis_servers import Cluster, Replicated, Standalone, valkey_program
 
 KEY = "user/a"
 MANY = [f"user{number}/a" for number in range(1000)]
-RIGHTS = "on >secret ~team:* +info +select +script|load +evalsha +get +set +strlen +append +del"
+ACL = block_in("docs/redis-cache.md", "A user with the fewest rights", "text").text
+RIGHTS = ACL.removeprefix("ACL SETUSER hotspring ").replace("PASSWORD", "secret")
 QUICK = 1.5  # a second, and some more for a busy machine
 
 

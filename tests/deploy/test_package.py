@@ -10,6 +10,7 @@ import ssl
 import subprocess
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ from self_signed import self_signed
 
 from client import TIMEOUT
 from deploy_files import tool
+from doc_reader import Reader
 from harness import BINARY, REPOSITORY
 from payments import RECENTLY, definitions, payment, totals
 from table_files import as_orc, as_parquet
@@ -57,6 +59,13 @@ def test_it_has_the_programs_version_and_any_user_can_read_it(archive, package, 
     assert list(archive.parent.iterdir()) == [archive]
     with tarfile.open(archive) as tar:
         assert {(each.uname, each.mode) for each in tar} == {("root", 0o755), ("root", 0o644)}
+
+
+def test_the_page_on_installing(archive, project):
+    (project.folder / archive.name).symlink_to(archive)
+    with closing(Reader(project)) as reader:
+        reader.follow("docs/install.md")
+    assert reader.printed[-1] == project.run("--version").stdout
 
 
 def test_no_file_names_the_toolchain(package):

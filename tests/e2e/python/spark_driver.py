@@ -30,6 +30,9 @@ SETTINGS = {
 
 
 def answer(spark, request):
+    if "script" in request:
+        exec(request["script"], {"spark": spark})
+        return
     rows = spark.read.parquet(request.pop("rows")).selectExpr(*request.pop("select", ["*"]))
     out, vanishing = request.pop("out"), request.pop("vanishing", None)
     result = training_set(rows, **request)

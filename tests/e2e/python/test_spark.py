@@ -17,9 +17,10 @@ import pytest
 
 import orders
 from client import TIMEOUT
+from doc_pages import block_in, read
 from harness import BINARY, REPOSITORY, Project
 from hotspring import Client, training_set
-from times import NOON, as_datetime
+from times import NOON, as_datetime, stamp
 
 
 class Spark:
@@ -30,6 +31,7 @@ class Spark:
         prefix = Path(os.environ["HOTSPRING_SPARK_ENV"])
         (home,) = {path.resolve() for path in prefix.glob("lib/python3*/site-packages/pyspark")}
         env = env | {
+            "HOTSPRING_BIN": str(BINARY),
             "JAVA_HOME": str(prefix / "lib/jvm"),
             "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # starts sooner
             "PYSPARK_PYTHON": str(prefix / "bin/python"),
@@ -55,7 +57,10 @@ class Spark:
         paths = {name: str(self.folder / f"{name}.parquet") for name in ("rows", "out")}
         pq.write_table(rows, paths["rows"])
         request = paths | {"time_column": "ts", "features": features, "program": str(BINARY)}
-        print(json.dumps(request | options), file=self.process.stdin, flush=True)
+        return self.ask(request | options)
+
+    def ask(self, request):
+        print(json.dumps(request), file=self.process.stdin, flush=True)
         line = next(line for line in self.process.stdout if line.startswith("answer:"))
         return json.loads(line.removeprefix("answer:"))
 
@@ -211,3 +216,17 @@ def test_a_file_that_vanishes_fails_the_job(spark, project, rng):
     file = max(project.data.glob("cold/orders/*/*.parquet"))
     rows = orders.questions(rng, 5)
     assert file.name in spark.attempt(rows, "more:orders", server=server.url, vanishing=str(file))
+
+
+def test_the_example_in_the_docs(spark, project):
+    server = project.define(read("examples/card_fraud/hotspring.yaml")).serve()
+    label = {"card_id": "c1", "terminal_id": 7, "time": as_datetime(NOON), "fraud": False}
+    server.send("payments", label | {"id": "p1", "time": stamp(NOON), "cents": 500})
+    pq.write_table(pa.Table.from_pylist([label]), project.folder / "labels")
+    script = block_in("docs/spark.md", "Spark", "python").text
+    script = script.replace("s3a://lake", str(project.folder))
+    script = script.replace("http://127.0.0.1:8080", server.url)
+    assert "://" not in script.replace(server.url, "")
+    assert spark.ask({"script": script}) is None
+    [example] = pq.read_table(project.folder / "examples").to_pylist()
+    assert (example["card_sum_1d"], example["terminal_count_7d"]) == (500, 1)
