@@ -8,6 +8,8 @@ namespace hotspring {
 namespace {
 
 constexpr std::size_t kMostCuts = 8;
+// However little the patience, whoever added a cut has this long to find it for the first time.
+constexpr Duration kHeadStart = std::chrono::seconds{30};
 
 std::unexpected<Error> no_such_cut(const std::string& id) {
   return fail(Code::not_found,
@@ -24,7 +26,7 @@ Result<std::string> Cuts::add(std::shared_ptr<const Cut> cut, Duration patience)
     return fail(Code::unavailable, "{} backups are under way, which is the most", kMostCuts);
   }
   std::string id = fmt::format("{:016x}", random_id());
-  held_.emplace(id, Held{std::move(cut), patience, std::chrono::steady_clock::now()});
+  held_.emplace(id, Held{std::move(cut), patience, std::chrono::steady_clock::now() + kHeadStart});
   log(Level::info, "backup begun; maintenance waits for it", {{"backup", Datum::string(id)}});
   return id;
 }
