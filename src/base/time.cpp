@@ -182,8 +182,9 @@ Result<Duration> parse_duration(std::string_view text) {
       {{"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}}};
   std::int64_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error == std::errc::result_out_of_range) count = text.starts_with('-') ? -1 : INT64_MAX;
   for (const auto& [suffix, unit] : kUnits) {
-    if (error != std::errc{} || count < 0 || std::string_view(end, text.end()) != suffix) continue;
+    if (end == text.begin() || count < 0 || std::string_view(end, text.end()) != suffix) continue;
     if (count <= kLongest / unit) return count * unit;
     return fail(Code::invalid_input, "the duration '{}' is over 10,000 years", text);
   }

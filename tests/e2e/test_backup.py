@@ -184,7 +184,8 @@ def test_a_backup_does_not_keep_the_server_from_stopping(server):
 
 def test_the_routes_refuse_bad_requests(server):
     route, _ = begin(server)
-    for path in "", "warm/LOCK", "warm/../format", "cold/../hotspring.yaml":
+    assert "needs 'path'" in server.get(f"{route}/file", path="").error(400)
+    for path in "warm/LOCK", "warm/../format", "cold/../hotspring.yaml":
         assert "has no file" in server.get(f"{route}/file", path=path).error(404)
     for offset in -1, "x", 10**6:
         reply = server.get(f"{route}/file", path="definitions.yaml", offset=offset)

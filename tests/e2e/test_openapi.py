@@ -6,11 +6,11 @@ import re
 import pytest
 
 from client import cloud_event
+from openapi_document import check, check_reply, operations, parameters_of
 from payments import TYPE, definitions, payment
 from spans import Span, as_otlp, as_zipkin, send_zipkin
 
-TYPES = {"object": dict, "array": list, "string": str, "integer": int, "boolean": bool}
-TYPES["number"] = float
+CARD = "/v1/entities/card/c1"
 
 
 @pytest.fixture
@@ -24,41 +24,6 @@ def document(server):
     return server.get(root.json()["openapi"]).expect(200).json()
 
 
-def resolve(document, node):
-    if "$ref" not in node:
-        return node
-    _, *names = node["$ref"].split("/")
-    for name in names:
-        document = document[name]
-    return document
-
-
-def check(document, schema, value):
-    """Stricter than JSON Schema: an object has only the members that its schema allows."""
-    schema = resolve(document, schema)
-    if "type" not in schema or (value is None and schema.get("nullable")):
-        return
-    assert type(value) is TYPES[schema["type"]], (schema, value)
-    assert value in schema.get("enum", [value])
-    if isinstance(value, list):
-        for item in value:
-            check(document, schema["items"], item)
-    elif isinstance(value, dict):
-        assert set(schema.get("required", [])) <= set(value)
-        for name, member in value.items():
-            rule = schema.get("properties", {}).get(name, schema.get("additionalProperties"))
-            assert rule is not None, f"{name} is not documented"
-            check(document, {} if rule is True else rule, member)
-
-
-def operations(document):
-    return {
-        operation["operationId"]: (method.upper(), path, operation)
-        for path, methods in document["paths"].items()
-        for method, operation in methods.items()
-    }
-
-
 def test_references_resolve_and_paths_declare_their_parameters(document):
     references = re.findall(r'"\$ref": "([^"]+)"', json.dumps(document))
     assert set(references) == {
@@ -69,7 +34,7 @@ def test_references_resolve_and_paths_declare_their_parameters(document):
     }
     assert len(operations(document)) == sum(map(len, document["paths"].values()))
     for _, path, operation in operations(document).values():
-        parameters = [resolve(document, each) for each in operation.get("parameters", [])]
+        parameters = parameters_of(document, operation)
         declared = [each["name"] for each in parameters if each["in"] == "path"]
         assert declared == re.findall(r"{(\w+)}", path)
 
@@ -120,14 +85,56 @@ def test_every_operation_replies_as_documented(server, document):
         reply = server.request(method, path.format(**names), bodies.get(name), **query)
         assert str(reply.status) in operation["responses"], (name, reply.status, reply.text)
 
-        response = resolve(document, operation["responses"][str(reply.status)])
-        assert all(header in reply.headers for header in response.get("headers", {})), name
+        response = check_reply(document, operation, reply)
+        if name != "getCallReport":  # whose headers come with CSV
+            assert all(header in reply.headers for header in response.get("headers", {})), name
         media_type = reply.headers.get_content_type() if reply.body else None
         assert media_type in response.get("content", [None]), name
-        if media_type == "application/json":
-            check(document, response["content"][media_type]["schema"], reply.json())
         if name == "beginBackup":
             names["backup"] = reply.json()["id"]
+
+
+def test_a_report_in_csv_has_its_documented_headers(server, document):
+    reply = server.get("/v1/reports/calls", grain="minute", format="csv").expect(200)
+    documented = operations(document)["getCallReport"][2]["responses"]["200"]["headers"]
+    assert {name for name in reply.headers if name.startswith("Hotspring-")} == set(documented)
+
+
+def test_the_consoles_page_is_one_of_its_documented_files(server, document):
+    reply = server.get("/console/index.html").expect(200)
+    check_reply(document, operations(document)["getConsoleFile"][2], reply)
+
+
+def test_a_parameter_is_required_just_where_the_document_says(server, document):
+    enough = {"feature": "spend", "grain": "day", "traceIds": "1", "serviceName": "a", "path": "a"}
+    for method, path, operation in operations(document).values():
+        if method != "GET":
+            continue
+        target = re.sub(r"{\w+}", "1", path.replace("{entity}", "card"))
+        parameters = [each for each in parameters_of(document, operation) if each["in"] == "query"]
+        query = {each["name"]: enough[each["name"]] for each in parameters if each.get("required")}
+        assert server.get(target, **query).status in (200, 404), path
+        for name in query:
+            assert f"needs '{name}'" in server.get(target, **query | {name: None}).error(400)
+
+
+def test_no_time_in_a_reply_is_before_the_year_zero(project):
+    earlier = {"op": "count", "window": "7d", "offset": "1d"}
+    server = project.define(definitions(features={"earlier": earlier})).serve()
+    first, noon = "0000-01-01T00:00:00Z", "0000-01-01T12:00:00Z"
+    history = server.get(f"{CARD}/history", feature="spend", to=noon, points=2).json()
+    assert [point["time"] for point in history["points"]] == [first, noon]
+    (page,) = server.get(f"{CARD}/evidence", feature="earlier", as_of=noon).json()["evidence"]
+    assert (page["after"], page["through"]) == (None, first)
+
+
+def test_a_number_past_64_bits_is_refused_for_its_size(server):
+    huge = 10**20
+    assert "from 1 to 10000" in server.get("/v1/calls", limit=huge).error(400)
+    assert f"from 0 to {2**63 - 1}" in server.get("/api/v2/traces", endTs=huge).error(400)
+    assert f"from 0 to {2**64 - 1}" in server.get("/v1/manifest/journal", after=huge).error(400)
+    assert "10,000 years" in server.request("PATCH", CARD, {"a": 1}, ttl=f"{huge}s").error(400)
+    assert "not a duration" in server.request("PATCH", CARD, {"a": 1}, ttl=f"-{huge}s").error(400)
 
 
 def test_errors_fit_their_schema(server, document):

@@ -93,6 +93,11 @@ std::optional<std::string> Target::text(std::string_view name) const {
   return std::nullopt;
 }
 
+Result<std::string> Target::required(std::string_view name) const {
+  if (auto given = text(name); given && !given->empty()) return *std::move(given);
+  return fail(Code::invalid_input, "the query needs '{}'", name);
+}
+
 Result<bool> Target::flag(std::string_view name) const {
   const std::string given = text(name).value_or("false");
   bool value = true;
@@ -123,7 +128,8 @@ Result<std::optional<Duration>> Target::duration(std::string_view name) const {
 Result<std::uint64_t> Target::count(std::string_view name, std::uint64_t otherwise) const {
   const auto given = text(name);
   if (!given || absl::SimpleAtoi(*given, &otherwise)) return otherwise;
-  return fail(Code::invalid_input, "{}: {} is not a whole number", name, quote(*given));
+  return fail(Code::invalid_input, "{}: {} is not a whole number from 0 to {}", name, quote(*given),
+              UINT64_MAX);
 }
 
 Result<std::size_t> Target::limit(std::size_t max_rows) const {
@@ -131,7 +137,8 @@ Result<std::size_t> Target::limit(std::size_t max_rows) const {
   if (!given) return std::min(kPageSize, max_rows);
   std::size_t limit = 0;
   if (!absl::SimpleAtoi(*given, &limit) || limit == 0) {
-    return fail(Code::invalid_input, "limit: {} is not a whole number above 0", quote(*given));
+    return fail(Code::invalid_input, "limit: {} is not a whole number from 1 to {}", quote(*given),
+                max_rows);
   }
   if (limit > max_rows) {
     return fail(Code::limit_exceeded, "limit: {} is past limits.rows, which is {}", limit,

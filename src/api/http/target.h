@@ -28,6 +28,8 @@ class Target {
 
   // Each of these reads one parameter of the query, and fails by its name.
   std::optional<std::string> text(std::string_view name) const;
+  // Fails if it is missing or empty.
+  Result<std::string> required(std::string_view name) const;
   Result<bool> flag(std::string_view name) const;
   Result<std::optional<Time>> time(std::string_view name, Zone zone) const;
   Result<std::optional<Duration>> duration(std::string_view name) const;

@@ -24,6 +24,12 @@ constexpr char kComponents[] = {
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 
+constexpr std::string_view kDescription =
+    "A real-time feature store. Any body may be chunked or gzipped. An operation that has query "
+    "parameters refuses any other. The server takes a little more than the schemas say: a time "
+    "without a zone or seconds, or a date; 1, 0, yes and no for a flag in a query; null for a "
+    "member that is left out; and, mostly, an empty value for a parameter that is left out.";
+
 // Scopes come from the route table, so that they are the ones enforced.
 std::string paths_with_scopes() {
   boost::json::object paths = boost::json::parse({kPaths, sizeof kPaths}).as_object();
@@ -42,12 +48,11 @@ std::string paths_with_scopes() {
 }  // namespace
 
 std::string openapi_document() {
-  const std::string info =
-      JsonObject()
-          .text("title", "Hotspring")
-          .text("version", HOTSPRING_VERSION)
-          .text("description", "A real-time feature store. Any body may be chunked or gzipped.")
-          .close();
+  const std::string info = JsonObject()
+                               .text("title", "Hotspring")
+                               .text("version", HOTSPRING_VERSION)
+                               .text("description", kDescription)
+                               .close();
   return JsonObject()
       .text("openapi", "3.0.3")
       .raw("info", info)

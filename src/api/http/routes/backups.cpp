@@ -33,9 +33,10 @@ Reply begin_backup(const Call& call) {
 
 Reply get_backup_file(const Call& call) {
   co_await call.leave_event_loop();
+  HS_CO_LET(const std::string path, call.target.required("path"));
   HS_CO_LET(const std::uint64_t offset, call.target.count("offset", 0));
   HS_CO_LET(const auto cut, call.engine.cuts().find(call.arguments.front()));
-  HS_CO_LET(std::string piece, cut->read(call.target.text("path").value_or(""), offset));
+  HS_CO_LET(std::string piece, cut->read(path, offset));
   co_return binary_response(std::move(piece));
 }
 

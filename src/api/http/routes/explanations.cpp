@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::int64_t kDefaultPoints = 100;
 constexpr std::int64_t kMostPoints = 1'000;
+// RFC 3339 has no earlier time, but a range or a window can reach back further.
+constexpr Time kYearZero = Day{std::chrono::year{0} / 1 / 1};
 
 // The entity that the path names, and the feature or attribute that the query names.
 struct Question {
@@ -27,8 +29,7 @@ Result<Question> read_question(const Call& call) {
   Question asked{call.engine.reader()};
   HS_LET(asked.entity, asked.plan().entity(call.arguments.front()));
   HS_LET(asked.key, make_key(asked.plan(), *asked.entity, std::span(call.arguments).subspan(1)));
-  asked.name = call.target.text("feature").value_or("");
-  if (asked.name.empty()) return fail(Code::invalid_input, "the query needs 'feature'");
+  HS_LET(asked.name, call.target.required("feature"));
   HS_TRY(asked.entity->find_feature(asked.name));
   return asked;
 }
@@ -45,7 +46,7 @@ Result<std::vector<Time>> read_sample_times(const Target& target, Zone zone, Tim
   HS_LET(const auto given_to, target.time("to", zone));
   HS_LET(const auto given_from, target.time("from", zone));
   const Time to = given_to.value_or(now);
-  const Time from = given_from.value_or(to - std::chrono::days{1});
+  const Time from = given_from.value_or(std::max(to - std::chrono::days{1}, kYearZero));
   if (from >= to) return fail(Code::invalid_input, "from: it must be before 'to'");
   std::int64_t points = kDefaultPoints;
   if (const auto given = target.text("points");
@@ -68,8 +69,9 @@ std::string describe_evidence(const DefinedFeature& of, const EvidencePage& page
   return JsonObject()
       .text("feature", of.feature->name)
       .text("view", of.view->name)
-      .value("after", page.after ? Datum::timestamp(*page.after) : Datum{})
-      .value("through", Datum::timestamp(page.through))
+      .value("after",
+             page.after && *page.after >= kYearZero ? Datum::timestamp(*page.after) : Datum{})
+      .value("through", Datum::timestamp(std::max(page.through, kYearZero)))
       .raw("events", json_array(page.items, describe_item))
       .text("next", page.next)
       .close();

@@ -152,7 +152,7 @@ Reply get_journal_page(const Call& call) {
 
 Reply get_cold_file(const Call& call) {
   co_await call.leave_event_loop();
-  const std::string path = call.target.text("path").value_or("");
+  HS_CO_LET(const std::string path, call.target.required("path"));
   HS_CO_LET(const std::vector<Field> fields, fields_named(call.engine.reader()->plan(), path,
                                                           call.target.text("fields").value_or("")));
   std::string events;

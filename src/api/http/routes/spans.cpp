@@ -25,11 +25,6 @@ Result<traces::TraceId> read_trace_id(std::string_view hex) {
               excerpt(Datum::string(hex)));
 }
 
-Result<std::string> required(const Target& target, std::string_view name) {
-  if (auto given = target.text(name); given && !given->empty()) return *std::move(given);
-  return fail(Code::invalid_input, "the query needs '{}'", name);
-}
-
 // Zipkin writes each time and duration as a number of some unit.
 Result<std::optional<Duration>> read_amount(const Target& target, std::string_view name,
                                             Duration unit) {
@@ -37,8 +32,8 @@ Result<std::optional<Duration>> read_amount(const Target& target, std::string_vi
   if (given.empty()) return std::nullopt;
   std::int64_t count = 0;
   if (!absl::SimpleAtoi(given, &count) || count < 0) {
-    return fail(Code::invalid_input, "{}: {} is not a whole number", name,
-                excerpt(Datum::string(given)));
+    return fail(Code::invalid_input, "{}: {} is not a whole number from 0 to {}", name,
+                excerpt(Datum::string(given)), INT64_MAX);
   }
   return std::min(count, kNever.time_since_epoch() / unit) * unit;
 }
@@ -137,7 +132,7 @@ Reply get_zipkin_trace(const Call& call) {
 }
 
 Reply get_zipkin_traces(const Call& call) {
-  HS_CO_LET(const std::string list, required(call.target, "traceIds"));
+  HS_CO_LET(const std::string list, call.target.required("traceIds"));
   std::set<traces::TraceId> ids;
   for (const std::string_view hex : absl::StrSplit(list, ',')) {
     HS_CO_LET(const traces::TraceId id, read_trace_id(hex));
@@ -163,12 +158,12 @@ Reply get_zipkin_services(const Call& call) {
 }
 
 Reply get_zipkin_span_names(const Call& call) {
-  HS_CO_LET(const std::string service, required(call.target, "serviceName"));
+  HS_CO_LET(const std::string service, call.target.required("serviceName"));
   co_return (co_await call.engine.traces().span_names(service)).transform(names_response);
 }
 
 Reply get_zipkin_remote_services(const Call& call) {
-  HS_CO_LET(const std::string service, required(call.target, "serviceName"));
+  HS_CO_LET(const std::string service, call.target.required("serviceName"));
   co_return (co_await call.engine.traces().remote_services(service)).transform(names_response);
 }
 
