@@ -4,6 +4,8 @@ import errno
 import shutil
 import subprocess
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -44,7 +46,8 @@ class Trials:
     def __init__(self, new_project, rng):
         self.project = new_project().define(defined(FEATURES))
         self.after = new_project().define(defined(FEATURES))
-        self.before, new = Witness(), Writes(rng)
+        self.before = Witness()
+        new = self.new = Writes(rng)
         server = self.project.serve()
         self.before.perform(server, new.events(9, NOON - 50 * DAY), new.events(9, NOON))
         self.before.perform(server, new.spans(NOON))
@@ -67,19 +70,11 @@ class Trials:
         outcomes += [self.witness.attempt(server, write) for write in self.second]
         self.counts["refused"] += outcomes.count(False)
 
-    def read(self, server, may_fail):
-        for check in self.witness.checks(server, NOON):
-            try:
-                check()
-            except AssertionError as failure:
-                if not (may_fail and str(failure).startswith("got 503,")):
-                    raise
-
     def calls(self, error):
         server = self.start()
         self.shim.count(error)
         self.work(server)
-        self.read(server, may_fail=False)
+        self.witness.check(server, NOON)
         server.kill()
         return self.shim.calls
 
@@ -88,13 +83,15 @@ class Trials:
         server = self.start()
         self.shim.fail(call, error, lasting=lasting)
         self.work(server)
-        self.read(server, may_fail=error != errno.ENOSPC)
+        assert self.witness.check_unless_refused(server, NOON) or error != errno.ENOSPC
         self.shim.mend()
         wait_for_recovery(server, self.witness)
+        self.check_and_cut(server)
+
+    def check_and_cut(self, server):
+        """What it acknowledged after a fault must be as durable as ever."""
         self.witness.check_settled(server, self.shim.data, NOON)
         server.kill()
-
-        # What it acknowledged after the fault must be as durable as ever.
         records = self.shim.records()
         self.counts["trials"] += 1
         self.counts["with a fault"] += any(record.verb == "fault" for record in records)
@@ -149,6 +146,28 @@ def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, part)
         server.kill()
     print({"calls": len(calls), "refused": refusals})
     assert refusals > 0
+
+
+@pytest.mark.parametrize("rounds", [10, pytest.param(200, marks=pytest.mark.slow)])
+def test_faults_among_many_writers(new_project, rng, rounds):
+    trials = Trials(new_project, rng)
+    server, new = trials.start(), trials.new
+
+    def send(write):
+        with closing(server.client()) as client:
+            return trials.witness.attempt(client, write) if write else maintain(client)
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(rounds):
+            error, lasting = rng.choice(list(FAULTS.values()))
+            trials.shim.fail(rng.randint(1, 30), error, lasting=lasting)
+            writes = [None, *(new.events(1, NOON) for _ in range(4)), new.spans(NOON)]
+            trials.counts["refused"] += list(pool.map(send, rng.sample(writes, 6))).count(False)
+            trials.shim.mend()
+            wait_for_recovery(server, trials.witness)
+    trials.check_and_cut(server)
+    print(dict(trials.counts))
+    assert trials.counts["refused"] > 0
 
 
 class OnSmallDisk(Project):

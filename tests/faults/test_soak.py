@@ -13,6 +13,7 @@ from threading import Event
 
 import pytest
 
+from client import Client
 from cold_table import query
 from payments import definitions, payment
 from spans import Span, between, read_trace, report, send_spans
@@ -124,7 +125,8 @@ def soak(project, rng, seconds):
     for task in tasks:
         task.result()
 
-    with closing(server.client()) as client:
+    # It merges millions of events, and yields to all else that the machine runs.
+    with closing(Client(server.port, timeout=900)) as client:
         client.maintain()
         rows = report(client, "year", **between(0, wall_clock() + DAY))
     assert sum(row["calls"] for row in rows) == tracer.counts["spans"]

@@ -182,6 +182,18 @@ class Witness:
         for check in self.checks(client, now, settled):
             check()
 
+    def check_unless_refused(self, client: Client, now: int) -> bool:
+        """Lets a read be answered with 503, and gives whether none was."""
+        answered = True
+        for check in self.checks(client, now):
+            try:
+                check()
+            except AssertionError as failure:
+                if not str(failure).startswith("got 503,"):
+                    raise
+                answered = False
+        return answered
+
     def check_settled(self, client: Client, data: Path, now: int) -> None:
         """For when every write has been acknowledged, and maintenance has run since."""
         self.check(client, now, settled=True)

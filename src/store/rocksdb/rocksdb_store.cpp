@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "store/rocksdb/layout.h"
 #include "store/rocksdb/page_reader.h"
+#include "store/rocksdb/recovery.h"
 #include "store/rocksdb/resumer.h"
 #include "store/store_files.h"
 
@@ -25,10 +26,12 @@ Result<void> checked(const rocksdb::Status& status) {
 class RocksDbStore final : public Store, public StoreInFiles {
  public:
   RocksDbStore(std::unique_ptr<rocksdb::DB> db, std::vector<Family*> families,
-               std::shared_ptr<rocks::Resumer> resumer, Workers& workers)
+               std::shared_ptr<rocks::Resumer> resumer, std::unique_ptr<rocks::SyncedMark> mark,
+               Workers& workers)
       : db_(std::move(db)),
         families_(std::move(families)),
         resumer_(std::move(resumer)),
+        mark_(std::move(mark)),
         workers_(workers) {}
 
   ~RocksDbStore() override {
@@ -51,7 +54,11 @@ class RocksDbStore final : public Store, public StoreInFiles {
     for (const ConditionalPut& put : puts) {
       HS_CO_LET(outcomes.emplace_back(), compare_and_put(put));
     }
-    if (durability == Durability::synced) HS_CO_TRY(checked(db_->SyncWAL()));
+    if (durability == Durability::synced) {
+      const std::uint64_t written = db_->GetLatestSequenceNumber();
+      HS_CO_TRY(checked(db_->SyncWAL()));
+      mark_->record(written);
+    }
     co_return outcomes;
   }
 
@@ -177,7 +184,11 @@ class RocksDbStore final : public Store, public StoreInFiles {
     HS_TRY(resumer_->resume(*db_));
     rocksdb::WriteOptions options;
     options.sync = durability == Durability::synced;
-    return checked(db_->Write(options, &batch));
+    // Other threads' writes may come in between, so this is the least that it can reach.
+    const std::uint64_t reached = db_->GetLatestSequenceNumber() + batch.Count();
+    HS_TRY(checked(db_->Write(options, &batch)));
+    if (options.sync) mark_->record(reached);
+    return {};
   }
 
   Result<PutOutcome> compare_and_put(const ConditionalPut& put) {
@@ -199,19 +210,10 @@ class RocksDbStore final : public Store, public StoreInFiles {
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<Family*> families_;
   std::shared_ptr<rocks::Resumer> resumer_;
+  std::unique_ptr<rocks::SyncedMark> mark_;
   Workers& workers_;
   std::mutex conditional_;
 };
-
-// A process that was killed leaves writes that were never synced. RocksDB replays them, and syncs
-// only its new log. If a power cut then took them, it would drop the new log for the gap.
-Result<void> sync_logs(const std::filesystem::path& folder) {
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
-    if (entry.path().extension() == ".log") HS_TRY(sync_path(entry.path()));
-  }
-  return {};
-}
 
 }  // namespace
 
@@ -227,10 +229,11 @@ Result<std::unique_ptr<Store>> open_rocksdb_store(const std::filesystem::path& f
   const auto resumer = std::make_shared<rocks::Resumer>();
   rocksdb::DBOptions options = rocks::database_options(memory);
   options.listeners.push_back(resumer);
-  HS_TRY(sync_logs(folder));
+  HS_LET(auto mark, rocks::prepare_recovery(folder));
   HS_TRY(checked(
       rocksdb::DB::Open(options, folder.string(), rocks::column_families(memory), &families, &db)));
-  auto store = std::make_unique<RocksDbStore>(std::move(db), std::move(families), resumer, workers);
+  auto store = std::make_unique<RocksDbStore>(std::move(db), std::move(families), resumer,
+                                              std::move(mark), workers);
   HS_TRY(sync_folders_above(folder));
   return store;
 }
