@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 
 #include "definitions/definitions.h"
 
@@ -19,8 +18,5 @@ struct MemoryBudget {
 };
 
 MemoryBudget memory_budget(const TierSettings& tiers);
-
-// The machine's memory, or the limit of this process's control group if that is less.
-std::size_t memory_allowed(const std::filesystem::path& root = "/");
 
 }  // namespace hotspring

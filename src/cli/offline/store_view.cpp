@@ -6,13 +6,12 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/machine.h"
 #include "base/nearest.h"
 #include "cli/commands.h"
-#include "cli/cores.h"
 #include "cli/maintain.h"
 #include "cli/offline/remote_shelf.h"
 #include "features/make_plan.h"
-#include "features/memory_budget.h"
 #include "maintenance/engine.h"
 #include "offline/scan/stored_events.h"
 #include "offline/tables/event_files.h"
@@ -73,7 +72,7 @@ Result<Json> fetch_manifest(const Options& options, Link& link) {
 }
 
 Result<Resources> resources_of(const Options& options) {
-  const std::size_t memory = options.memory != 0 ? options.memory : memory_allowed() / 4;
+  const std::size_t memory = options.memory != 0 ? options.memory : usable_memory() / 4;
   if (memory < kLeastMemory) {
     return fail(Code::invalid_definition, "--memory must be at least {}MiB", kLeastMemory / kMiB);
   }
