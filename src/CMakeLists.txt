@@ -13,7 +13,7 @@ endfunction()
 
 add_layer(base
   PUBLIC fmt::fmt Threads::Threads absl::flat_hash_map absl::flat_hash_set absl::strings
-  PRIVATE absl::time spdlog::spdlog)
+  PRIVATE absl::time OpenSSL::SSL spdlog::spdlog)
 add_layer(definitions PUBLIC base PRIVATE Boost::json utf8proc::utf8proc yaml-cpp::yaml-cpp)
 add_layer(access PUBLIC definitions PRIVATE OpenSSL::Crypto)
 add_layer(aggregate PUBLIC definitions)

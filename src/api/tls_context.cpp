@@ -1,12 +1,10 @@
 #include "api/tls_context.h"
 
-#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
-#include <system_error>
-
 #include "base/log.h"
+#include "base/tls_files.h"
 #include "definitions/definitions.h"
 
 namespace hotspring {
@@ -15,36 +13,6 @@ namespace {
 constexpr std::string_view kSecretIdentity = "hotspring";
 // For TLS 1.2. Every suite of 1.3 has forward secrecy and authenticated encryption already.
 constexpr const char* kCiphers = "ECDHE+AESGCM:ECDHE+CHACHA20";
-
-std::unexpected<Error> unusable(std::string_view path, std::string_view role) {
-  const auto error = ERR_get_error();
-  ERR_clear_error();
-  const char* const reason = ERR_reason_error_string(error);
-  return fail(Code::invalid_definition, "cannot use '{}' as {}: {}", path, role,
-              ERR_SYSTEM_ERROR(error) ? std::system_category().message(ERR_GET_REASON(error))
-                                      : std::string(reason != nullptr ? reason : "it is not one"));
-}
-
-Result<void> load_identity(SSL_CTX* context, const std::string& certificate,
-                           const std::string& key) {
-  if (SSL_CTX_use_certificate_chain_file(context, certificate.c_str()) != 1) {
-    return unusable(certificate, "a TLS certificate in PEM");
-  }
-  if (SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(context) != 1) {
-    return unusable(key, "the TLS certificate's key, in PEM with no passphrase");
-  }
-  return {};
-}
-
-Result<void> trust(SSL_CTX* context, const std::string& authorities) {
-  if (SSL_CTX_load_verify_file(context, authorities.c_str()) != 1) {
-    return unusable(authorities, "TLS authorities in PEM");
-  }
-  // Any certificate in the file is an authority, though it be no root.
-  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
-  return {};
-}
 
 // `offers` is a list of names, each after its length.
 int choose_alpn(SSL* ssl, const unsigned char** chosen, unsigned char* size,
@@ -71,22 +39,19 @@ TlsContext::TlsContext(std::string shared_secret)
   SSL_CTX_set_cipher_list(context, kCiphers);
   SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
-  // An encrypted key must fail, and not ask at the terminal.
-  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return 0; });
-  ERR_clear_error();
 }
 
 Result<TlsContext::Shared> TlsContext::for_server(const TlsSettings& settings,
                                                   std::string shared_secret) {
   Shared made(new TlsContext(std::move(shared_secret)));
   SSL_CTX* const context = made->context_.get();
-  HS_TRY(load_identity(context, settings.certificate, settings.key));
+  HS_TRY(load_tls_identity(context, settings.certificate, settings.key));
   if (X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context))) < 0) {
     log(Level::warning, "the TLS certificate has expired",
         {{"file", Datum::string(settings.certificate)}});
   }
   if (!settings.client_ca.empty()) {
-    HS_TRY(trust(context, settings.client_ca));
+    HS_TRY(load_tls_authorities(context, settings.client_ca));
     SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(settings.client_ca.c_str()));
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
   }
@@ -113,15 +78,7 @@ Result<TlsContext::Shared> TlsContext::for_client(const ClientTls& settings) {
     SSL_CTX_set_psk_client_callback(context, offer_secret);
     return made;
   }
-  if (settings.ca.empty()) {
-    SSL_CTX_set_default_verify_paths(context);
-  } else {
-    HS_TRY(trust(context, settings.ca));
-  }
-  if (!settings.certificate.empty()) {
-    HS_TRY(load_identity(context, settings.certificate,
-                         settings.key.empty() ? settings.certificate : settings.key));
-  }
+  HS_TRY(load_tls_client(context, settings.ca, settings.certificate, settings.key));
   return made;
 }
 

@@ -51,8 +51,10 @@ TEST(RedisUrl, AMistakeIsNamedWithoutThePassword) {
       {"redis://a?prefix=a&prefix=b", "one value"},
       {"redis://a?ca=file", "rediss://"},
       {"rediss://a?key=file", "no cert"},
-      {"rediss://:secret@a?ca=missing.pem", "'missing.pem' as the Redis URL's ca: No such file"},
-      {"rediss://:secret@a?cert=missing.pem", "'missing.pem' as the Redis URL's cert"},
+      {"rediss://:secret@a?ca=missing.pem",
+       "Redis URL: cannot use 'missing.pem' as TLS authorities in PEM: No such file"},
+      {"rediss://:secret@a?cert=missing.pem",
+       "Redis URL: cannot use 'missing.pem' as a TLS certificate"},
   };
   for (const auto& [url, cause] : cases) {
     const auto cache = open_redis_cache(url, "default");

@@ -6,20 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <system_error>
 
 #include "base/limits.h"
+#include "base/tls_files.h"
 
 namespace hotspring::redis {
 namespace {
-
-std::string openssl_reason() {
-  const auto error = ERR_get_error();
-  ERR_clear_error();
-  if (ERR_SYSTEM_ERROR(error)) return std::system_category().message(ERR_GET_REASON(error));
-  const char* reason = ERR_reason_error_string(error);
-  return reason != nullptr ? reason : "the connection was closed";
-}
 
 // OpenSSL works on buffers and not on the socket, where it would raise SIGPIPE.
 class TlsStream final : public Stream {
@@ -83,7 +75,7 @@ class TlsStream final : public Stream {
 
   std::unexpected<Error> failure() const {
     const auto verdict = SSL_get_verify_result(ssl_.get());
-    const std::string reason = openssl_reason();
+    const std::string reason = take_tls_error("the connection was closed");
     if (verdict == X509_V_OK) return fail(Code::unavailable, "TLS failed: {}", reason);
     return fail(Code::unavailable, "its certificate is not trusted: {}",
                 X509_verify_cert_error_string(verdict));
@@ -102,27 +94,8 @@ Result<Tls> Tls::load(const Url& url) {
   SSL_CTX* context = tls.context_.get();
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
-  // An encrypted key must fail, and not ask at the terminal.
-  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return 0; });
-  ERR_clear_error();
-
-  const auto unusable = [](std::string_view name, std::string_view path) {
-    return fail(Code::invalid_definition, "cannot use '{}' as the Redis URL's {}: {}", path, name,
-                openssl_reason());
-  };
-  if (url.ca.empty()) {
-    SSL_CTX_set_default_verify_paths(context);
-  } else if (SSL_CTX_load_verify_file(context, url.ca.c_str()) != 1) {
-    return unusable("ca", url.ca);
-  }
-  if (url.cert.empty()) return tls;
-  if (SSL_CTX_use_certificate_chain_file(context, url.cert.c_str()) != 1) {
-    return unusable("cert", url.cert);
-  }
-  const std::string& key = url.key.empty() ? url.cert : url.key;
-  if (SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(context) != 1) {
-    return unusable("key", key);
+  if (const Result<void> loaded = load_tls_client(context, url.ca, url.cert, url.key); !loaded) {
+    return fail(Code::invalid_definition, "the Redis URL: {}", loaded.error().message);
   }
   return tls;
 }
