@@ -3,7 +3,6 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
-#include "base/log.h"
 #include "base/tls_files.h"
 #include "definitions/definitions.h"
 
@@ -46,10 +45,6 @@ Result<TlsContext::Shared> TlsContext::for_server(const TlsSettings& settings,
   Shared made(new TlsContext(std::move(shared_secret)));
   SSL_CTX* const context = made->context_.get();
   HS_TRY(load_tls_identity(context, settings.certificate, settings.key));
-  if (X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context))) < 0) {
-    log(Level::warning, "the TLS certificate has expired",
-        {{"file", Datum::string(settings.certificate)}});
-  }
   if (!settings.client_ca.empty()) {
     HS_TRY(load_tls_authorities(context, settings.client_ca));
     SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(settings.client_ca.c_str()));
@@ -80,6 +75,10 @@ Result<TlsContext::Shared> TlsContext::for_client(const ClientTls& settings) {
   }
   HS_TRY(load_tls_client(context, settings.ca, settings.certificate, settings.key));
   return made;
+}
+
+bool TlsContext::has_expired() const {
+  return X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context_.get()))) < 0;
 }
 
 SSL* TlsContext::accept(const std::string& alpn) const {

@@ -31,6 +31,9 @@ class TlsContext {
   static Result<Shared> for_server(const TlsSettings& settings, std::string shared_secret);
   static Result<Shared> for_client(const ClientTls& settings);
 
+  // Of a server's certificate, by the wall clock. It is used all the same.
+  bool has_expired() const;
+
   // Each gives one connection's state, which the caller frees while this still lives. A server
   // agrees to `alpn`, which must live as long, if the client offers it.
   ssl_st* accept(const std::string& alpn) const;

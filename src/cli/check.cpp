@@ -1,4 +1,5 @@
 #include "api/kafka/options.h"
+#include "api/tls_context.h"
 #include "cli/commands.h"
 #include "cli/folder_key.h"
 #include "cli/holder.h"
@@ -32,11 +33,23 @@ Result<Sentences> find_changes(const Options& options, const Definitions& defini
                        : ask_server(holder.url, credentials_for_holder(options), definitions);
 }
 
+Result<void> check_tls_files(const TlsSettings& tls, Sentences& warnings) {
+  HS_LET(const TlsContext::Shared context, TlsContext::for_server(tls, ""));
+  if (context->has_expired()) {
+    warnings.push_back(fmt::format("the TLS certificate '{}' has expired", tls.certificate));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<Exit> check(const Options& options) {
-  HS_LET(const Definitions definitions, read_definitions(options));
+  HS_LET(Definitions definitions, read_definitions(options));
   HS_TRY(kafka::check_options(definitions.kafka));
+  // With --server, the files are on that machine.
+  if (definitions.tls && options.server.empty()) {
+    HS_TRY(check_tls_files(*definitions.tls, definitions.warnings));
+  }
   for (const std::string& warning : definitions.warnings) print_note("warning: " + warning);
   HS_LET(const Sentences changes, find_changes(options, definitions));
 

@@ -45,6 +45,10 @@ Result<Terms> terms_of(const Definitions& definitions, FolderKey& folder_key) {
   if (definitions.tls) {
     HS_LET(std::string secret, folder_key.tls_secret());
     HS_LET(terms.tls, TlsContext::for_server(*definitions.tls, std::move(secret)));
+    if (terms.tls->has_expired()) {
+      log(Level::warning, "the TLS certificate has expired",
+          {{"file", Datum::string(definitions.tls->certificate)}});
+    }
   }
   return terms;
 }

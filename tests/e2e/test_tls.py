@@ -206,7 +206,7 @@ def test_a_reload_renews_the_certificate_unless_it_is_unusable(project, authorit
     project.run("get", "card", "c1")
 
 
-def test_files_that_cannot_be_used_stop_the_start(project, authority):
+def test_files_that_cannot_be_used_stop_the_start_and_fail_the_check(project, authority):
     identity = authority.issue("server")
     good, secret = identity.settings(), identity.key.read_text()
     locked = project.folder / "locked.key"
@@ -219,9 +219,30 @@ def test_files_that_cannot_be_used_stop_the_start(project, authority):
         ({"key": secret}, "path of a PEM file"),
     ]:
         project.define(definitions(tls=good | change))
-        output = project.run("serve", "--listen", "127.0.0.1:0", status=2).output
-        assert cause in output
-        assert secret.splitlines()[1] not in output
+        for command in [("serve", "--listen", "127.0.0.1:0"), ("check",)]:
+            output = project.run(*command, status=2).output
+            assert cause in output
+            assert secret.splitlines()[1] not in output
+
+
+def test_a_check_on_another_server_needs_none_of_its_files(server, authority, new_project):
+    elsewhere = new_project().define(definitions(tls={"certificate": "a.pem", "key": "a.key"}))
+    elsewhere.run("check", "--server", server.url, "--tls-ca", authority.certificate)
+
+
+def test_an_expired_certificate_is_a_warning(project, authority):
+    identity = authority.issue("server")
+    project.define(definitions(tls=identity.settings()))
+    assert project.run("check", "--json").json()["warnings"] == []
+
+    again = ["openssl", "x509", "-in", identity.certificate, "-key", identity.key]
+    dates = ["-not_before", "20200101000000Z", "-not_after", "20200102000000Z"]
+    identity.certificate.write_bytes(subprocess.check_output([*again, *dates]))
+    [warning] = project.run("check", "--json").json()["warnings"]
+    assert "server.pem' has expired" in warning
+    credulous = authority.context()
+    credulous.check_hostname, credulous.verify_mode = False, ssl.CERT_NONE
+    assert "the TLS certificate has expired" in project.serve(tls=credulous).log()
 
 
 def test_commands_reach_a_server_by_its_url(mutual, authority, member, new_project):
