@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "features/shared/tiles.h"
 
 namespace hotspring {
@@ -44,11 +45,7 @@ bool Sealer::is_due(const Partition& partition, const TimelinePlan* plan, std::u
 // Notes wait one period. By then another replica may have closed their epoch, so however many
 // replicas there are, about one is closed in a period.
 void Sealer::run(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex);
-  for (bool failing = false;;) {
-    if (never.wait_for(lock, stop, kSealEvery, [&] { return stop.stop_requested(); })) return;
+  for (bool failing = false; sleep_unless_stopped(stop, kSealEvery);) {
     const Result<void> done = seal_noted();
     if (!done && !failing) {
       log(Level::warning, "cannot seal timelines",

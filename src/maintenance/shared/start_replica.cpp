@@ -1,6 +1,7 @@
 #include <pthread.h>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "features/memory_budget.h"
 #include "maintenance/machinery.h"
 #include "maintenance/shared/shared_generations.h"
@@ -18,11 +19,7 @@ Result<void> offer_cache(SharedTier& warm) {
 
 void keep_up(const std::stop_token& stop, SharedTier& warm, SharedGenerations& generations,
              SharedTurns& turns) {
-  std::mutex mutex;
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex);
-  for (bool failing = false;;) {
-    if (never.wait_for(lock, stop, kHeartbeat, [&] { return stop.stop_requested(); })) return;
+  for (bool failing = false; sleep_unless_stopped(stop, kHeartbeat);) {
     const Result<void> done = generations.stay_joined()
                                   .and_then([&] { return warm.store().ledger().refresh(); })
                                   .and_then([&] { return turns.renew(); })
