@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "features/history.h"
+#include "features/expiry.h"
 #include "features/hot/hot_tier.h"
 #include "features/timeline_feed.h"
 
@@ -68,7 +68,7 @@ void apply_entry(Tiers& tiers, LocalTier& warm, Reader& reader, const JournalEnt
         });
         run.clear();
       };
-      const Time horizon = horizon_of(spec, *manifest);
+      const Time horizon = horizon_of(spec.source, *manifest);
       TimelineFeed feed(spec, entry.fields);
       for_each_event(entry.events, [&](const Event& whole) {
         if (whole.time < horizon || !feed.cut(whole)) return;

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "definitions/convert.h"
-#include "features/attributes.h"
+#include "features/expiry.h"
 #include "features/samples.h"
 #include "features/timeline_feed.h"
 
@@ -116,14 +116,10 @@ bool is_current(const TimelinePlan& plan, const Head& head, Time oldest_warm, Ti
   });
 }
 
-Time horizon_of(const TimelineSpec& spec, const Manifest& manifest) {
-  return is_attribute_source(spec.source) ? kDawn : manifest.horizon;
-}
-
 Result<History> assemble_history(const TimelinePlan& plan, std::string_view key,
                                  const std::optional<Head>& head, std::vector<Event> warm,
                                  Time fold_through, const Archive& cold) {
-  const Time horizon = horizon_of(plan.spec, *cold.manifest());
+  const Time horizon = horizon_of(plan.spec.source, *cold.manifest());
   std::erase_if(warm, [&](const Event& event) { return event.time < horizon; });
   keep_earliest(warm);
   std::span<const Event> rest = warm;

@@ -37,9 +37,6 @@ std::uint64_t state_name(const TimelinePlan& plan, const AggregationPlan& of);
 // Whether the head can be used as it is, with no event of the timeline before `oldest_warm`.
 bool is_current(const TimelinePlan& plan, const Head& head, Time oldest_warm, Time horizon);
 
-// The time before which the timeline's events have expired. Attributes never do.
-Time horizon_of(const TimelineSpec& spec, const Manifest& manifest);
-
 // The key's events of one day in the cold tier, with rows of `fields`, which include the key's.
 Result<std::string> read_cold_day(const TimelineSpec& spec, std::string_view key, Day day,
                                   std::span<const Field> fields, const Archive& cold);

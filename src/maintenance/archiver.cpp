@@ -7,7 +7,7 @@
 
 #include "base/test_points.h"
 #include "events/journal.h"
-#include "features/attributes.h"
+#include "features/expiry.h"
 #include "maintenance/cold_files.h"
 
 namespace hotspring {
@@ -44,7 +44,7 @@ class RunArchiver {
       : job_(job), run_(run), manifest_(job.tiers.cold.manifest()) {}
 
   Result<void> archive() {
-    const Time horizon = is_attribute_source(run_.source) ? kDawn : manifest_->horizon;
+    const Time horizon = horizon_of(run_.source, *manifest_);
     std::vector<Event> events;
     const bool whole = for_each_event(run_.events, [&](const Event& event) {
       if (event.time >= horizon && !manifest_->is_erased(event)) events.push_back(event);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "events/stored_sources.h"
-#include "features/attributes.h"
+#include "features/expiry.h"
 #include "features/hot/hot_tier.h"
 
 namespace hotspring {
@@ -102,7 +102,7 @@ Result<void> expire_cold_files(Job& job) {
   const Time horizon = std::max(wanted_horizon(job), manifest->horizon);
   std::vector<ColdFile> expired;
   for (const auto& [day, files] : manifest->days) {
-    if (day.day < horizon && !is_attribute_source(day.source)) expired.append_range(files);
+    if (day.day < horizon && can_expire(day.source)) expired.append_range(files);
   }
   if (expired.empty()) return {};
   {

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/test_points.h"
+#include "features/expiry.h"
 #include "features/history.h"
 #include "features/hot/hot_tier.h"
 
@@ -137,7 +138,7 @@ class Sweep {
     const TimelinePlan& plan = served.plan();
     const std::optional<Head>& head = partition.head;
     const Time summarised = head ? head->newest : kDawn;
-    const Time horizon = horizon_of(plan.spec, *job_.tiers.cold.manifest());
+    const Time horizon = horizon_of(plan.spec.source, *job_.tiers.cold.manifest());
     Time opened_through = std::max({now_ - plan.spec.keep, summarised, horizon});
     HS_LET(const bool opened, open_through(partition, summarised, opened_through));
     if (!opened) {

@@ -1,5 +1,5 @@
 #include "base/hash.h"
-#include "features/history.h"
+#include "features/expiry.h"
 #include "features/shared/shared_tier.h"
 #include "features/shared/timeline_rows.h"
 #include "features/timeline_feed.h"
@@ -23,7 +23,7 @@ void gather(const Plan& plan, const Manifest& manifest, const JournalEntry& entr
             WriteBuffer& buffer) {
   for (const TimelineSpec& spec : plan.catalog.timelines) {
     if (spec.source != entry.source) continue;
-    const Time horizon = horizon_of(spec, manifest);
+    const Time horizon = horizon_of(spec.source, manifest);
     TimelineFeed feed(spec, entry.fields);
     for_each_event(entry.events, [&](const Event& whole) {
       if (whole.time >= horizon && feed.cut(whole)) buffer.add(spec.id, feed.key(), feed.event());

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "features/expiry.h"
 #include "features/history.h"
 #include "features/hot/hold.h"
 #include "features/shared/fetch.h"
@@ -21,8 +22,9 @@ Result<std::optional<Tier>> open_segments(Tiers& tiers, const EntityVisit& visit
     if (partition.sealing.closed.empty()) continue;
     const TimelinePlan& plan = visit.entity->timelines[i];
     HS_LET(std::vector<Event> loose, partition.events());
-    SegmentNeeds& needs = all_needs[i].emplace(plan, partition, std::move(loose), visit.at,
-                                               horizon_of(plan.spec, *tiers.cold.manifest()));
+    SegmentNeeds& needs =
+        all_needs[i].emplace(plan, partition, std::move(loose), visit.at,
+                             horizon_of(plan.spec.source, *tiers.cold.manifest()));
     if (const auto& listing = visit.listing; listing && listing->timeline == i) {
       needs.add_listing(partition, listing->from, listing->before, listing->count);
     }

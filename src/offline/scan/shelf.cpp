@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "features/attributes.h"
+#include "features/expiry.h"
 #include "features/tiers.h"
 
 namespace hotspring {
@@ -40,10 +40,6 @@ std::vector<ColdFile> files_of(const Manifest& manifest, std::string_view source
   return found;
 }
 
-Time source_horizon(const Manifest& manifest, std::string_view source) {
-  return is_attribute_source(source) ? kDawn : manifest.horizon;
-}
-
 std::uint64_t journal_page_end(std::string_view page) { return ByteReader(page).fixed(); }
 
 Result<void> read_journal_page(std::string_view page, const JournalSink& sink) {
@@ -67,7 +63,7 @@ Result<std::string> LocalShelf::journal_page(std::uint64_t after, std::uint64_t 
   std::string kept;
   const auto add = [&](const JournalEntry& entry) -> Result<void> {
     std::string_view events = entry.events;
-    if (const Time horizon = source_horizon(*listed, entry.source);
+    if (const Time horizon = horizon_of(entry.source, *listed);
         listed->erased || horizon != kDawn) {
       kept.clear();
       const bool whole = for_each_event(events, [&](const Event& event) {
@@ -98,7 +94,7 @@ Result<void> LocalShelf::read_file(const std::string& path, std::span<const Fiel
   HS_TRY(tiers_.cold.catch_up());
   const auto listed = manifest();
   HS_LET(const ColdFile file, find_listed(*listed, path));
-  if (file.last < source_horizon(*listed, path)) return {};
+  if (file.last < horizon_of(day_in_path(path)->source, *listed)) return {};
   Result<void> read = tiers_.cold.read_file(*listed, file, {fields}, sink);
   // A compaction may have deleted it meanwhile.
   if (read) return {};

@@ -56,7 +56,4 @@ class LocalShelf final : public Shelf {
 
 std::vector<ColdFile> files_of(const Manifest& manifest, std::string_view source);
 
-// The time before which the source's events have expired. Attributes never do.
-Time source_horizon(const Manifest& manifest, std::string_view source);
-
 }  // namespace hotspring

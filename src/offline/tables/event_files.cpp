@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 
 #include "definitions/convert.h"
+#include "features/expiry.h"
 #include "lake/arrow_values.h"
 #include "offline/scan/crew.h"
 #include "offline/scan/shelf.h"
@@ -65,7 +66,7 @@ Result<void> EventFiles::read(std::span<const WantedEvents> wanted, const Resour
     const std::size_t index =
         std::ranges::find(wanted, file.source, &WantedEvents::source) - wanted.begin();
     if (index == wanted.size()) continue;
-    const Time horizon = source_horizon(manifest_, file.source);
+    const Time horizon = horizon_of(file.source, manifest_);
     Crew crew(resources.threads);
     const auto on_batch = [&](BatchPointer batch) -> Result<void> {
       HS_TRY(resources.report("reading {}", file.uri));
