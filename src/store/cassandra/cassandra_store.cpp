@@ -4,11 +4,12 @@
 #include "store/cassandra/schema.h"
 #include "store/cassandra/setup.h"
 #include "store/cassandra/writes.h"
+#include "store/remote/remote_store.h"
 
 namespace hotspring {
 namespace {
 
-class CassandraStore final : public Store {
+class CassandraStore final : public RemoteStore {
  public:
   CassandraStore(std::unique_ptr<cql::Session> session, std::string_view keyspace, Workers& workers)
       : session_(std::move(session)), queries_(keyspace), workers_(workers) {}
@@ -34,18 +35,6 @@ class CassandraStore final : public Store {
     co_await workers_.leave_event_loop();
     co_return cql::partitions(*session_, queries_, table, after, limit);
   }
-
-  // The servers' own compaction and TTLs do these three.
-  Task<Result<void>> purge(Table /*table*/) override { co_return {}; }
-  Task<Result<void>> expire(Table /*table*/, std::string /*first*/, std::string /*end*/) override {
-    co_return {};
-  }
-  Task<Result<void>> settle() override { co_return {}; }
-
-  bool is_shared() const override { return true; }
-
-  // The servers report it in their own metrics.
-  std::uint64_t bytes(Table /*table*/) const override { return 0; }
 
  private:
   std::unique_ptr<cql::Session> session_;

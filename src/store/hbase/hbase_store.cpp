@@ -3,11 +3,12 @@
 #include "store/hbase/reads.h"
 #include "store/hbase/setup.h"
 #include "store/hbase/writes.h"
+#include "store/remote/remote_store.h"
 
 namespace hotspring {
 namespace {
 
-class HBaseStore final : public Store {
+class HBaseStore final : public RemoteStore {
  public:
   HBaseStore(std::unique_ptr<hbase::Client> client, Workers& workers)
       : client_(std::move(client)), workers_(workers) {}
@@ -33,18 +34,6 @@ class HBaseStore final : public Store {
     co_await workers_.leave_event_loop();
     co_return hbase::partitions(*client_, table, after, limit);
   }
-
-  // HBase's own compactions and TTLs do these three. Its Thrift 2 server cannot ask for them.
-  Task<Result<void>> purge(Table /*table*/) override { co_return {}; }
-  Task<Result<void>> expire(Table /*table*/, std::string /*first*/, std::string /*end*/) override {
-    co_return {};
-  }
-  Task<Result<void>> settle() override { co_return {}; }
-
-  bool is_shared() const override { return true; }
-
-  // The region servers report it in their own metrics.
-  std::uint64_t bytes(Table /*table*/) const override { return 0; }
 
  private:
   std::unique_ptr<hbase::Client> client_;
