@@ -127,7 +127,7 @@ Task<Result<EventPage>> Reader::events(const EntityPlan& entity, std::string key
   HS_CO_LET(const SourceRules* source, plan_.source(spec.source));
   EventPrinter printer(*source, spec, *view, key);
 
-  EventPage page;
+  EventPage page{.fields = spec.fields};
   const auto action = [&](HotEntity& held) {
     const HotTimeline& timeline = held.timelines[view->timeline];
     std::vector<Event> found;
@@ -140,7 +140,10 @@ Task<Result<EventPage>> Reader::events(const EntityPlan& entity, std::string key
     } else if (timeline.summary && timeline.summary->newest >= query.from) {
       return false;
     }
-    for (const Event& event : found) page.events.push_back(printer.print(event));
+    for (const Event& event : found) {
+      page.events.push_back(printer.print(event));
+      put_event(page.packed, event);
+    }
     return true;
   };
   EntityVisit visit{

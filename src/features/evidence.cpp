@@ -5,9 +5,8 @@
 
 #include <algorithm>
 
+#include "base/event.h"
 #include "base/render.h"
-#include "definitions/convert.h"
-#include "lake/read.h"
 
 namespace hotspring {
 namespace {
@@ -15,58 +14,25 @@ namespace {
 constexpr std::size_t kEventsPerFetch = 1'000;
 constexpr std::size_t kMostEventsExamined = 100'000;
 
-// An event of a listing, with its types back.
-class ListedEvent {
- public:
-  static Result<ListedEvent> parse(std::string_view json) {
-    ListedEvent event;
-    // Escapes can make the text longer than the event that was accepted.
-    HS_LET(event.members_, read_members(json, {.event = json.size() + 1}));
-    return event;
+Value evaluate_on(const Expression& expression, std::span<const Field> fields,
+                  std::span<const Datum> row) {
+  std::vector<Datum> inputs;
+  for (const std::string& name : expression.inputs()) {
+    inputs.push_back(row[*index_named(fields, name)]);
   }
-
-  Result<Identity> identity() const {
-    HS_LET(const Value time, typed("hs_time", {Kind::timestamp}));
-    HS_LET(const Value id, typed("hs_id", {Kind::int64}));
-    return Identity{time.view().as_time(), static_cast<std::uint64_t>(id.view().as_int64())};
-  }
-
-  Result<Value> evaluate(const Expression& expression, const Source& source) const {
-    std::vector<Value> values;
-    for (const std::string& name : expression.inputs()) {
-      HS_LET(values.emplace_back(),
-             typed(name, source.fields[*index_named(source.fields, name)].type));
-    }
-    std::vector<Datum> inputs(values.size());
-    std::ranges::transform(values, inputs.begin(), &Value::view);
-    Scratch scratch;
-    return Value(expression.evaluate(inputs, scratch));
-  }
-
- private:
-  using Member = std::pair<std::string, Value>;
-
-  Result<Value> typed(std::string_view name, FieldType type) const {
-    const auto member = std::ranges::find(members_, name, &Member::first);
-    std::string bytes;
-    HS_TRY(
-        put_converted(bytes, member == members_.end() ? Datum{} : member->second.view(), type, {}));
-    ByteReader reader(bytes);
-    return Value(read_datum(reader));
-  }
-
-  std::vector<Member> members_;
-};
+  Scratch scratch;
+  return Value(expression.evaluate(inputs, scratch));
+}
 
 // Nothing if the aggregation does not see the event.
-Result<std::optional<Value>> contribution(const ListedEvent& event, const Aggregation& rule,
-                                          const Source& source) {
-  if (rule.where) {
-    HS_LET(const Value passes, event.evaluate(*rule.where, source));
-    if (!passes.view().is_true()) return std::nullopt;
-  }
+std::optional<Value> contribution(const Aggregation& rule, std::span<const Field> fields,
+                                  const Event& event) {
+  std::vector<Datum> row;
+  read_row(event.row, row);
+  row.resize(fields.size());
+  if (rule.where && !evaluate_on(*rule.where, fields, row).view().is_true()) return std::nullopt;
   if (!rule.of) return Value{};
-  HS_LET(Value value, event.evaluate(*rule.of, source));
+  Value value = evaluate_on(*rule.of, fields, row);
   return value.view().is_null() ? std::nullopt : std::optional(std::move(value));
 }
 
@@ -117,7 +83,6 @@ std::vector<std::string> all_inputs(const Plan& plan, const EntityPlan& entity,
 Task<Result<EvidencePage>> find_evidence(Reader& reader, const EntityPlan& entity, std::string key,
                                          EvidenceQuery query) {
   const Definitions& definitions = reader.plan().definitions;
-  const Source& source = definitions.sources[query.of.view->source];
   const auto& rule = std::get<Aggregated>(query.of.feature->rule);
   const auto* const session = std::get_if<Session>(&rule.scope);
   EvidencePage page{.through = query.at};
@@ -134,13 +99,14 @@ Task<Result<EvidencePage>> find_evidence(Reader& reader, const EntityPlan& entit
                    .limit = std::min(kEventsPerFetch, definitions.limits.rows)};
   for (std::size_t examined = 0;;) {
     HS_CO_LET(EventPage listed, co_await reader.events(entity, key, fetch));
+    ByteReader packed(listed.packed);
     for (std::string& json : listed.events) {
-      HS_CO_LET(const ListedEvent event, ListedEvent::parse(json));
-      HS_CO_LET(const Identity identity, event.identity());
+      const Event event = read_event(packed);
+      const Identity identity = event.identity();
       if (last && identity >= *last) continue;  // at the cursor's instant, on an earlier page
       const Duration gap = (last ? last->first : query.at) - identity.first;
       if (session != nullptr && gap >= session->gap) co_return page;
-      HS_CO_LET(std::optional<Value> value, contribution(event, rule.aggregation, source));
+      std::optional<Value> value = contribution(rule.aggregation, listed.fields, event);
       if ((value && page.items.size() == query.limit) || ++examined > kMostEventsExamined) {
         page.next = evidence_cursor(*last);
         co_return page;

@@ -27,6 +27,9 @@ struct EventQuery {
 struct EventPage {
   // JSON objects, newest first: hs_time, hs_id, and the fields that the view uses.
   std::vector<std::string> events;
+  // The same events by put_event, and the fields of their rows, which belong to the reader's plan.
+  std::string packed;
+  std::span<const Field> fields;
   std::optional<std::string> next;
 };
 
