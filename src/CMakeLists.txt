@@ -3,7 +3,7 @@ add_precompiled_headers(headers)
 # Each folder is one library, and links only to those declared before it.
 function(add_layer name)
   find_sources(${name})
-  list(FILTER sources EXCLUDE REGEX "/cli/(main|allocator|curl_trust)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/cli/(main|command_line|allocator|curl_trust)\\.cpp$")
   add_library(${name} STATIC ${sources})
   set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -41,7 +41,7 @@ add_layer(cli PUBLIC api PRIVATE mimalloc simdjson::simdjson)
 
 target_compile_definitions(base PUBLIC HOTSPRING_VERSION="${PROJECT_VERSION}")
 
-add_executable(hotspring cli/main.cpp cli/allocator.cpp cli/curl_trust.cpp)
+add_executable(hotspring cli/main.cpp cli/command_line.cpp cli/allocator.cpp cli/curl_trust.cpp)
 set_target_properties(hotspring PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(hotspring PRIVATE cli CLI11::CLI11 CURL::libcurl mimalloc)
 reuse_headers(hotspring headers)
