@@ -10,14 +10,15 @@
 #include "features/attributes.h"
 #include "lake/hive/ddl.h"
 #include "store/cassandra/cassandra_store.h"
+#include "store/data_folder.h"
 
 namespace hotspring::cli {
 namespace {
 
 std::vector<HiveTable> hive_tables(const Definitions& definitions, const Options& options) {
   const std::string& chosen = definitions.storage.cold;
-  const std::string cold =
-      chosen.empty() ? options.data + "/cold" : std::string(absl::StripSuffix(chosen, "/"));
+  const std::string cold = chosen.empty() ? DataFolder::cold_in(options.data).string()
+                                          : std::string(absl::StripSuffix(chosen, "/"));
   const auto format = [](bool orc) { return orc ? ValueFormat::orc : ValueFormat::parquet; };
   std::vector<HiveTable> tables;
   tables.reserve(definitions.sources.size() + definitions.entities.size() + 2);
@@ -50,7 +51,7 @@ Result<Exit> ddl_cql(const Options& options) {
   Definitions definitions;
   std::error_code error;
   if (options.config != kDefaultConfig || std::filesystem::exists(options.config, error)) {
-    HS_LET(definitions, load_definitions(options.config));
+    HS_LET(definitions, load_definitions(options.config, AuthSection::skip));
   }
   const std::string& url =
       options.storage.warm.empty() ? definitions.storage.warm : options.storage.warm;

@@ -7,7 +7,7 @@
 
 namespace hotspring {
 
-// Skipping `auth` and `kafka` spares a command that uses neither the variables of their secrets.
+// Skipping `auth`, `tls` and `kafka` spares a command that uses none of them their variables.
 enum class AuthSection : bool { read, skip };
 
 // Errors are Code::invalid_definition, and give the line and the nearest valid name.

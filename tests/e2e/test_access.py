@@ -385,6 +385,8 @@ def test_the_data_folders_owner_needs_no_key_and_no_key_is_stored(project):
     project.define(definitions(auth={"keys": [key("model", ["read"]) | {"key": "${MODEL}"}]}))
     project.write("rows.json", json.dumps([payment()]))
     project.run("ingest", "payments", "rows.json")
+    project.run("ddl", "hive")
+    project.run("ddl", "cql", "--warm", "cassandra://127.0.0.1:1/shop")
     assert "'MODEL' is not set" in project.run("check", status=2).stderr
 
     server = project.serve(env={"MODEL": secret("model")})
