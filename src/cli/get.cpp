@@ -12,9 +12,7 @@ Result<Exit> get(const Options& options) {
       fmt::format("{}?full_feature_names={}", entity_path(options), options.full_feature_names);
   // A server keeps its own clock, so there --now can only mean this.
   const bool now_is_as_of = options.as_of.empty() && link.engine() == nullptr;
-  if (const std::string& as_of = now_is_as_of ? options.now : options.as_of; !as_of.empty()) {
-    target += "&as_of=" + http::percent_encode(as_of);
-  }
+  add_parameter(target, "as_of", now_is_as_of ? options.now : options.as_of);
   HS_LET(const Json reply,
          link.ask({"GET", target}, {"features", "as_of"}).transform_error(blame_usage));
 

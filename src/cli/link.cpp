@@ -61,6 +61,12 @@ http::Credentials given_credentials(const Options& options) {
   return {options.access_key, {options.tls_ca, options.tls_cert, options.tls_key}};
 }
 
+void add_parameter(std::string& target, std::string_view name, std::string_view value) {
+  if (value.empty()) return;
+  target +=
+      fmt::format("{}{}={}", target.contains('?') ? '&' : '?', name, http::percent_encode(value));
+}
+
 std::string entity_path(const Options& options) {
   std::string path = "/v1/entities/" + http::percent_encode(options.entity);
   for (const std::string& part : options.key) path += "/" + http::percent_encode(part);

@@ -47,6 +47,9 @@ class Link {
 // For --server.
 http::Credentials given_credentials(const Options& options);
 
+// Adds to the target's query, unless `value` is empty, which stands for an option not given.
+void add_parameter(std::string& target, std::string_view name, std::string_view value);
+
 // The path of the entity that the command line names.
 std::string entity_path(const Options& options);
 

@@ -24,12 +24,8 @@ Result<std::vector<Entity>> list_entities(Link& link) {
 }
 
 std::string attributes_target(const TableOptions& options) {
-  std::string target = "/v1/attributes?";
-  for (const auto& [name, member] : kTableOptions) {
-    if ((options.*member).empty()) continue;
-    target += fmt::format("{}={}&", name, http::percent_encode(options.*member));
-  }
-  target.pop_back();
+  std::string target = "/v1/attributes";
+  for (const auto& [name, member] : kTableOptions) add_parameter(target, name, options.*member);
   return target;
 }
 

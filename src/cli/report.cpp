@@ -13,18 +13,15 @@ namespace {
 
 std::string report_target(const ReportOptions& report) {
   std::string target = "/v1/reports/calls?grain=" + http::percent_encode(report.grain);
-  const auto add = [&](std::string_view name, const std::string& value) {
-    if (!value.empty()) target += fmt::format("&{}={}", name, http::percent_encode(value));
-  };
-  add("from", report.from);
-  add("to", report.to);
-  add("side", report.side);
-  add("group_by", report.group_by);
-  add("consumer", report.consumer);
-  add("provider", report.provider);
-  add("uri", report.uri);
-  add("channel", report.channel);
-  add("format", report.format);
+  add_parameter(target, "from", report.from);
+  add_parameter(target, "to", report.to);
+  add_parameter(target, "side", report.side);
+  add_parameter(target, "group_by", report.group_by);
+  add_parameter(target, "consumer", report.consumer);
+  add_parameter(target, "provider", report.provider);
+  add_parameter(target, "uri", report.uri);
+  add_parameter(target, "channel", report.channel);
+  add_parameter(target, "format", report.format);
   return target;
 }
 

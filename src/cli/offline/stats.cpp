@@ -10,13 +10,11 @@ namespace hotspring::cli {
 namespace {
 
 Result<Json> stored_statistics(const Options& options, Link& link) {
-  std::string target = "/v1/stats?";
-  for (const auto& [name, value] : {std::pair{"from", options.from},
-                                    {"to", options.to},
-                                    {"entity", options.entity},
-                                    {"feature", options.feature}}) {
-    if (!value.empty()) target += fmt::format("{}={}&", name, http::percent_encode(value));
-  }
+  std::string target = "/v1/stats";
+  add_parameter(target, "from", options.from);
+  add_parameter(target, "to", options.to);
+  add_parameter(target, "entity", options.entity);
+  add_parameter(target, "feature", options.feature);
   return link.ask({"GET", target}, {"stats", "daily"}).transform_error(blame_usage);
 }
 

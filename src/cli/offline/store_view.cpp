@@ -67,7 +67,7 @@ Result<Json> fetch_manifest(const Options& options, Link& link) {
   HS_TRY(finish_backfills(link));
   std::string target =
       fmt::format("/v1/manifest?full_feature_names={}", options.full_feature_names);
-  if (!options.features.empty()) target += "&features=" + http::percent_encode(options.features);
+  add_parameter(target, "features", options.features);
   return link.ask({"GET", target}, kManifestMembers).transform_error(blame_usage);
 }
 

@@ -5,6 +5,7 @@
 #include "cli/offline/store_view.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "definitions/convert.h"
 
 namespace hotspring::cli {
 namespace {
@@ -19,12 +20,10 @@ Result<void> check_training_usage(const Options& options) {
   if (!has_store && !options.features.empty()) {
     return fail(Code::invalid_input, "--manifest names the features; leave out --features");
   }
-  const std::vector<std::string> named{"unix_s", "unix_ms", "unix_us"};
-  const std::string& format = options.time_format;
-  if (format.empty() || format.contains('%') || std::ranges::contains(named, format)) return {};
-  return fail(Code::invalid_input,
-              "--time-format: '{}' is neither a known format nor a pattern such as \"%d/%m/%Y\"{}",
-              format, did_you_mean(format, named));
+  if (options.time_format.empty()) return {};
+  return check_time_format(options.time_format).transform_error([](const Error& error) {
+    return Error{error.code, "--time-format: " + error.message};
+  });
 }
 
 Result<TrainingReport> write_with_progress(const Options& options, StoreView& view,

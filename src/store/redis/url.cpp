@@ -5,6 +5,7 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
+#include <boost/url/pct_string_view.hpp>
 #include <charconv>
 #include <map>
 
@@ -19,8 +20,8 @@ std::unexpected<Error> bad_url(std::string_view reason) {
 }
 
 template <class Number>
-bool read_number(std::string_view text, Number& number, int base = 10) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+bool read_number(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc{} && end == text.end();
 }
 
@@ -34,16 +35,9 @@ std::optional<std::string_view> cut(std::string_view& text, char separator) {
 }
 
 Result<std::string> unescape(std::string_view text) {
-  std::string plain;
-  while (const auto rest = cut(text, '%')) {
-    std::uint8_t byte = 0;
-    if (rest->size() < 2 || !read_number(rest->substr(0, 2), byte, 16)) {
-      return bad_url("has a % without two hex digits after it (write a % itself as %25)");
-    }
-    plain.append(text).push_back(static_cast<char>(byte));
-    text = rest->substr(2);
-  }
-  return plain.append(text);
+  const auto escaped = boost::urls::make_pct_string_view(text);
+  if (!escaped) return bad_url("has a % without two hex digits after it (write a % itself as %25)");
+  return escaped->decode();
 }
 
 Result<void> read_credentials(std::string_view text, Url& url) {
