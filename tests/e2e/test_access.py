@@ -1,4 +1,4 @@
-"""Access keys: scopes, rates and rotation on every protocol, and pages of other origins."""
+"""Access keys: scopes, rates and rotation on every protocol."""
 
 import base64
 import fcntl
@@ -16,18 +16,13 @@ import pytest
 import redis
 from google.rpc import error_details_pb2, status_pb2
 
+from access_keys import CARD, HASH, ONLINE, ROWS, SCOPES, basic, bearer, guarded, key, secret
 from client import TIMEOUT
 from harness import Project, wait_until
 from payments import RECENTLY, definitions, payment
-from redis_wire import Refusal, Status, Wire, frame
+from redis_wire import Refusal, Status, Wire
 from spans import Span, as_otlp, as_protobuf, export_method, grpc_channel
 from times import stamp
-
-SCOPES = {"reader": ["read"], "writer": ["write"], "both": ["read", "write"], "boss": ["admin"]}
-ROWS = "/v1/sources/payments/events"
-CARD = "/v1/entities/card/c1"
-HASH = "feature:card:c1"
-ONLINE = {"entities": {"card": ["c1"]}, "features": ["by_card:spend"]}
 
 # Every route that is not here needs `read`.
 NEEDS = {
@@ -46,27 +41,6 @@ NEEDS = {
         *("POST /v1/backups", "GET /v1/backups/{backup}/file", "DELETE /v1/backups/{backup}"),
     ],
 }
-
-
-def secret(name):
-    return f"hush-{name}-0123456789"
-
-
-def key(name, scopes, **more):
-    return {"name": name, "key": secret(name), "scopes": scopes} | more
-
-
-def guarded(*more, **settings):
-    keys = [key(name, scopes) for name, scopes in SCOPES.items()]
-    return definitions(auth={"keys": [*keys, *more]} | settings)
-
-
-def bearer(name):
-    return {"authorization": f"Bearer {secret(name)}"} if name else {}
-
-
-def basic(name):
-    return {"authorization": "Basic " + base64.b64encode(f"me:{secret(name)}".encode()).decode()}
 
 
 def logged(server, message):
@@ -445,49 +419,6 @@ def test_risky_settings_get_warnings(project):
     assert "may be guessed" in short
     assert "hush" not in short
     assert "may erase" in anyone
-
-
-FOREIGN = [
-    {"origin": "https://elsewhere.example"},
-    {"origin": "null"},
-    {"origin": "http://127.0.0.1:1"},
-    {"sec-fetch-site": "cross-site"},
-    {"sec-fetch-site": "same-site"},
-]
-
-
-def test_a_page_of_another_origin_cannot_use_a_keyless_server(project):
-    server = project.define(definitions()).serve()
-    names = ["rebound.example:8080", "localhost.example", "127.0.0.1.example", "a.example."]
-    rebound = [{"host": name, "origin": f"http://{name}"} for name in names]
-    for headers in [*FOREIGN, *rebound, {"host": names[0]}, FOREIGN[0] | bearer("any")]:
-        assert server.post(ROWS, [payment()], content_type="text/plain", headers=headers).error(403)
-        server.post("/get-online-features", ONLINE, headers=headers).expect(403)
-        server.get(CARD, headers=headers).expect(403)
-    server.get("/", headers={"sec-fetch-site": "cross-site"}).expect(200)
-
-    own = [{"origin": server.url}, {"sec-fetch-site": "same-origin"}, {"sec-fetch-site": "none"}]
-    own += [{"host": name} for name in ["localhost:1", "[::1]:1", "store", "a.b.svc.cluster.local"]]
-    for headers in own:
-        server.post(ROWS, [payment()], headers=headers).expect(200)
-    assert server.features("card", "c1")["payments"] == len(own)
-
-    for start in [b"POST / HTTP/1.1\r\n", b"POST x HTTP/1.1\r\n"]:
-        with Wire(server.resp_port) as wire:
-            wire.socket.sendall(start + b"Host: localhost\r\n\r\n" + frame("HSET", HASH, "a", 1))
-            assert b"not HTTP" in wire.stream.read()
-    assert "a" not in server.features("card", "c1")
-
-
-def test_a_remembered_password_does_not_serve_another_origin(project):
-    server = project.define(guarded(anonymous=["write"])).serve()
-    for headers in FOREIGN:
-        server.post(ROWS, [payment()], headers=headers | basic("boss")).expect(403)
-        server.post(ROWS, [payment()], headers=headers).expect(403)
-        server.post(ROWS, [payment()], headers=headers | bearer("wrong")).expect(401)
-        assert server.get(CARD, headers=headers | bearer("boss")).json()["features"]["spend"] == 0
-    public = {"host": "features.example", "origin": "https://features.example"}
-    server.post(ROWS, [payment()], headers=public | basic("boss")).expect(200)
 
 
 def in_own_network(folder):
