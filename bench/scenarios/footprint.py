@@ -1,15 +1,15 @@
 """Disk, memory and start-up time."""
 
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from bench.events import json_lines, make_events, new_events, now
+from bench.events import json_lines, make_events, now
 from bench.lake import bytes_at_rest, check_archive
 from bench.process import Server
 from bench.report import MIB, Peer, Row, Table, Target
+from bench.restarts import time_restarts
 from bench.run import Run, require
 from bench.store import HISTORY, Store, active_store, empty_store
 
@@ -66,20 +66,8 @@ def _memory_rows(store: Store) -> list[Row]:
 
 
 def startup(store: Store) -> Table:
-    run, server = store.run, store.server
-    events, recent = store.events, run.size(100_000)
-    times: dict[str, list[float]] = {"a clean stop": [], "a kill": []}
-    for _ in range(run.rounds):
-        for figures, end in zip(times.values(), (server.stop, server.kill), strict=True):
-            latest = new_events(run.random, store.random_users(recent))
-            store.send(latest)
-            end()
-            server.start()
-            user = int(latest["user"][-1])
-            answer = server.entity(user)
-            figures.append((time.perf_counter() - server.launched_at) * 1000)
-            store.check_answers([(user, answer)])
-            store.check()
+    events, recent = store.events, store.run.size(100_000)
+    times = time_restarts(store, lambda: store.random_users(recent), then=store.check)
     return Table(
         "Start-up",
         f"From starting the process to its first right answer, on a store of {events:,} events "

@@ -1,7 +1,5 @@
 """A replica's start-up time and memory."""
 
-import time
-
 import numpy as np
 
 from bench import wire
@@ -10,6 +8,7 @@ from bench.features import TOTAL
 from bench.fleet import HOT_MEMORY, PLACES, Fleet
 from bench.generator import Load
 from bench.report import MIB, Row, Table, Target
+from bench.restarts import time_restarts
 from bench.scenarios.traces import SENDERS, check_reports
 from bench.spans import make_traces
 from bench.store import Store
@@ -20,18 +19,7 @@ _BUSY = 8
 
 
 def startup(fleet: Fleet) -> Table:
-    store, server = fleet.store, fleet.store.server
-    times: dict[str, list[float]] = {"a clean stop": [], "a kill": []}
-    for _ in range(fleet.run.rounds):
-        for figures, end in zip(times.values(), (server.stop, server.kill), strict=True):
-            latest = new_events(fleet.run.random, fleet.shuffled_active()[:100])
-            store.send(latest)
-            end()
-            server.start()
-            user = int(latest["user"][-1])
-            answer = server.entity(user)
-            figures.append((time.perf_counter() - server.launched_at) * 1000)
-            store.check_answers([(user, answer)])
+    times = time_restarts(fleet.store, lambda: fleet.shuffled_active()[:100])
     return Table(
         "A replica's start",
         f"{fleet.describe()} From starting the process to its first right answer, with the schema "
