@@ -24,14 +24,15 @@ services:
     restart: unless-stopped
     stop_grace_period: 30s
     healthcheck:
-      # The image has no curl.
+      # The image has no curl. With `tls`, the server's refusal shows that it is serving.
       test:
         - CMD
         - bash
         - -c
         - >-
           exec 3<>/dev/tcp/127.0.0.1/$$PORT &&
-          printf 'GET /health HTTP/1.0\r\n\r\n' >&3 && head -n 1 <&3 | grep -q ' 200 '
+          printf 'GET /health HTTP/1.0\r\n\r\n' >&3 &&
+          grep -q -e '^HTTP/1.. 200 ' -e 'takes only TLS' <&3
       interval: 5s
     depends_on:
       cassandra: {condition: service_healthy}

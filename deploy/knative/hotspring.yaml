@@ -1,4 +1,5 @@
 # The variables come from the Secret `hotspring`, as do the URLs of the stores.
+# Add no `tls`: Knative's proxy and probe reach the container only in the clear.
 version: 1
 
 auth:

@@ -1,11 +1,13 @@
 """What can be run of the Compose file and the unit, without an engine or systemd."""
 
+import json
 import os
 import shutil
 import subprocess
 
 import pytest
 
+from certificates import Authority
 from deploy_files import DEPLOY, parse_yaml
 from harness import BINARY
 
@@ -13,10 +15,17 @@ KEY = "0123456789abcdef"
 COMPOSE_DEFINITIONS = DEPLOY / "compose/hotspring.yaml"
 
 
-def test_the_compose_health_check_tells_a_server_from_none(project):
+@pytest.mark.parametrize("with_tls", [False, True])
+def test_the_compose_health_check_tells_a_server_from_none(project, tmp_path, with_tls):
     [compose] = parse_yaml((DEPLOY / "compose/compose.yaml").read_text())
     _, *check = compose["services"]["hotspring"]["healthcheck"]["test"]
-    server = project.define(COMPOSE_DEFINITIONS.read_text()).serve(env={"OPERATOR_KEY": KEY})
+    text, context = COMPOSE_DEFINITIONS.read_text(), None
+    if with_tls:
+        authority = Authority(tmp_path / "authority")
+        tls = authority.issue("server").settings() | {"client_ca": str(authority.certificate)}
+        text += f"tls: {json.dumps(tls)}\n"
+        context = authority.context(authority.issue("client"))
+    server = project.define(text).serve(env={"OPERATOR_KEY": KEY}, tls=context)
 
     def is_healthy():
         command = [word.replace("$$", "$") for word in check]
