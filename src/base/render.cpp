@@ -70,7 +70,8 @@ void append_collection(std::string& out, Datum collection) {
 
 }  // namespace
 
-char* write_number(char* next, Datum number) {
+// Flattened, so that what GCC knows of `next` reaches all of fmt's code.
+[[gnu::flatten]] char* write_number(char* next, Datum number) {
   if (next == nullptr) std::unreachable();  // or GCC warns of what fmt would do then
   if (number.kind() == Kind::int64) {
     return fmt::format_to(next, FMT_COMPILE("{}"), number.as_int64());
