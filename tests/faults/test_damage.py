@@ -38,7 +38,7 @@ def remove(file, rng):
 
 @pytest.mark.parametrize("harm", [flip_a_bit, cut_short, remove])
 @pytest.mark.parametrize("trials", [1, pytest.param(15, marks=pytest.mark.slow)])
-def test_a_harmed_file(project, witness, rng, harm, trials):
+def test_a_harmed_file(project, witness, rng, tally, harm, trials):
     copy, refusals = project.folder / "copy", 0
     for pattern in ["*.log", "*.sst", "MANIFEST-*", "CURRENT", "*.parquet"] * trials:
         shutil.rmtree(copy, ignore_errors=True)
@@ -53,7 +53,7 @@ def test_a_harmed_file(project, witness, rng, harm, trials):
             refusals += not witness.check_unless_refused(server, NOON)
             server.kill()
         refusals += done.status
-    print({"trials": 5 * trials, "refused": refusals})
+    tally(trials=5 * trials, refused=refusals)
     assert refusals > 0
 
 

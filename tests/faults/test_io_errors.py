@@ -110,18 +110,18 @@ def chosen(calls, part, rng):
 
 @pytest.mark.parametrize("fault", FAULTS)
 @in_parts
-def test_a_fault_at_a_call(new_project, rng, fault, part):
+def test_a_fault_at_a_call(new_project, rng, tally, fault, part):
     error, lasting = FAULTS[fault]
     trials = Trials(new_project, rng)
     calls = range(1, trials.calls(error) + 1)
     for call in chosen(calls, part, rng):
         trials.run(call, error, lasting)
-    print(fault, f"of {len(calls)} calls", dict(trials.counts))
+    tally(**{f"{fault} {name}": count for name, count in trials.counts.items()})
     assert trials.counts["refused"] > 0
 
 
 @in_parts
-def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, part):
+def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, tally, part):
     trials = Trials(new_project, rng)
     project, refusals = trials.project, 0
 
@@ -131,8 +131,8 @@ def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, part)
         return shim, project.run("get", "shop", 0, *shim.flags, status=None, env=shim.env)
 
     shim, clean = get(2**60)
-    calls = range(1, shim.calls + 1)
-    for call in chosen(calls, part, rng):
+    calls = chosen(range(1, shim.calls + 1), part, rng)
+    for call in calls:
         print(f"failing call {call}")
         shim, done = get(call)
         if done.status == 0:
@@ -144,12 +144,12 @@ def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, part)
         project.servers.clear()
         trials.before.check(server := project.serve(*shim.flags), NOON)
         server.kill()
-    print({"calls": len(calls), "refused": refusals})
+    tally(trials=len(calls), refused=refusals)
     assert refusals > 0
 
 
 @pytest.mark.parametrize("rounds", [10, pytest.param(200, marks=pytest.mark.slow)])
-def test_faults_among_many_writers(new_project, rng, rounds):
+def test_faults_among_many_writers(new_project, rng, tally, rounds):
     trials = Trials(new_project, rng)
     server, new = trials.start(), trials.new
 
@@ -166,7 +166,7 @@ def test_faults_among_many_writers(new_project, rng, rounds):
             trials.shim.mend()
             wait_for_recovery(server, trials.witness)
     trials.check_and_cut(server)
-    print(dict(trials.counts))
+    tally(rounds=rounds, refused=trials.counts["refused"])
     assert trials.counts["refused"] > 0
 
 

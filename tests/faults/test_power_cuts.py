@@ -142,13 +142,16 @@ def recover(project, image, phase, witness):
     ("life_number", "each"),
     [(0, 2), *(pytest.param(number, 14, marks=pytest.mark.slow) for number in range(1, 9))],
 )
-def test_a_cut_in_every_kind_of_work(new_project, rng, life_number, each):
-    life, project = Life(new_project(), rng), new_project()
+def test_a_cut_in_every_kind_of_work(new_project, rng, tally, life_number, each):
+    life, project, cuts = Life(new_project(), rng), new_project(), Counter()
     for phase, position in life.cuts(rng, each):
         harshest = rng.random() < 0.4
         print(f"cut at {position}, in {phase.name}, keeping {'none' if harshest else 'some'}")
         image = life.shim.disk.after_cut(None if harshest else random.Random(rng.random()))
         recover(project, image, phase, life.witness.as_at(position))
+        cuts[phase.name] += 1
+    assert cuts == dict.fromkeys((phase.name for phase in life.phases), each)
+    tally(cuts=cuts.total(), **cuts)
 
     # The log missed nothing. RocksDB's text logs go through the C library, out of the shim's sight.
     root = life.shim.root

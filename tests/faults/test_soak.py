@@ -107,7 +107,7 @@ def footprint(server):
     }
 
 
-def soak(project, rng, seconds):
+def soak(project, rng, tally, seconds):
     """Gives the footprint of each second."""
     window = {"spend_1h": None, "spend_1m": {"op": "sum", "of": "amount", "window": "1m"}}
     project.now = None
@@ -136,21 +136,22 @@ def soak(project, rng, seconds):
         (name, c.payments, c.spend) for name, c in cards if c.payments
     )
     assert '"level":"error"' not in server.log()
-    print(dict(sum((load.counts for load in shoppers), tracer.counts)))
+    tally(**sum((load.counts for load in shoppers), tracer.counts))
     return samples
 
 
-def test_for_a_moment(project, rng):
-    assert len(soak(project, rng, 3)) == 3
+def test_for_a_moment(project, rng, tally):
+    assert len(soak(project, rng, tally, 3)) == 3
 
 
 @pytest.mark.slow
-def test_for_half_an_hour(project, rng):
-    samples = soak(project, rng, 1800)
+def test_for_half_an_hour(project, rng, tally):
+    samples = soak(project, rng, tally, 1800)
     for name, slack in {"memory": 8 * MIB, "handles": 20, "threads": 2}.items():
         values = [sample[name] for sample in samples]
         # Each five minutes has one archive. The first ten fill the caches.
         levels = [median(values[start : start + 300]) for start in range(0, 1800, 300)]
-        print(f"{name}: medians {levels}, peak {max(values)}")
-        assert min(levels[4:]) <= max(levels[2:4]) + slack
-        assert levels[5] <= levels[2] + 2 * slack
+        tally(**{f"{name} to minute {5 * (n + 1)}": level for n, level in enumerate(levels)})
+        tally(**{f"{name} at most": max(values)})
+        assert min(levels[4:]) <= max(levels[2:4]) + slack, (name, levels)
+        assert levels[5] <= levels[2] + 2 * slack, (name, levels)
