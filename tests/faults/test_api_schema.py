@@ -2,7 +2,6 @@
 every reply is as documented."""
 
 import re
-import time
 from collections import Counter
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -150,15 +149,13 @@ class Trial:
     ("count", "mixes"),
     [pytest.param(6, 3, id="quick"), pytest.param(150, 5, id="long", marks=pytest.mark.slow)],
 )
-def test_generated_requests_get_documented_replies(project, rng, count, mixes):
-    started = time.monotonic()
+def test_generated_requests_get_documented_replies(project, rng, tally, count, mixes):
     trial = Trial(project, rng)
     dormant = trial.call("GET", "/v1/entities/card/dormant").json()["features"]
     trial.run(generate(trial.contract.document, count, rng.getrandbits(32), project.folder), mixes)
 
     total = sum(trial.statuses.values(), Counter())
-    print(f"{len(trial.statuses)} operations, {total.total()} requests", dict(trial.verdicts))
-    print(f"statuses {dict(sorted(total.items()))}, {time.monotonic() - started:.0f} s")
+    tally(operations=len(trial.statuses), requests=total.total(), **trial.verdicts)
     if trial.faults:
         pytest.fail("\n".join(trial.faults.values()), pytrace=False)
     assert [name for name, seen in trial.statuses.items() if min(seen) >= 300] == []
