@@ -37,7 +37,7 @@ std::vector<Day> days_due(const SnapshotSettings& settings, const SnapshotStates
 
 Result<void> record(Job& job, std::span<const Mutation> rows) {
   HS_TRY(job.confirm_turn());
-  HS_TRY(wait(job.statistics().write(rows, Durability::synced)));
+  HS_TRY(wait(write_snapshot_rows(job.statistics(), rows, Durability::synced)));
   kill_point();
   return {};
 }

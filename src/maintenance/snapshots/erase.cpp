@@ -119,7 +119,7 @@ Result<void> revise_day(Job& job, Time at, std::span<const ErasureRecord> erasur
   }
   rows.push_back(save_day_statistics(day, merged(files)));
   rows.push_back(save_file_versions(day, versions));
-  return wait(job.statistics().write(rows, Durability::buffered));
+  return wait(write_snapshot_rows(job.statistics(), rows, Durability::buffered));
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ constexpr char kVersionsRow = 'v';
 constexpr char kExportRow = 'x';
 constexpr char kRequestRow = 'r';
 constexpr std::size_t kDayKeyBytes = 9;
+constexpr std::size_t kMostFileBytesInWrite = 4 * kMiB;
 
 // Makes the days before 1970 sort first.
 constexpr std::int64_t kDayBias = std::int64_t{1} << 32;
@@ -50,6 +51,22 @@ std::string encode_time(Time time) {
 Time time_in(const Row& row) { return from_micros(ByteReader(row.value).signed_varint()); }
 
 }  // namespace
+
+Task<Result<void>> write_snapshot_rows(Store& store, std::span<const Mutation> rows,
+                                       Durability durability) {
+  std::vector<Mutation> together;
+  std::size_t file_bytes = 0;
+  for (const Mutation& row : rows) {
+    const bool of_file = row.value && row.clustering.starts_with(kFileRow);
+    if (of_file) file_bytes += row.value->size();
+    if (of_file && file_bytes > kMostFileBytesInWrite) {
+      HS_CO_TRY(co_await write_one(store, row, durability));
+    } else {
+      together.push_back(row);
+    }
+  }
+  co_return co_await store.write(together, durability);
+}
 
 Mutation save_snapshot_state(Day day, SnapshotState state) {
   return {Table::catalog, kSnapshotRows, day_key(kStateRow, day),

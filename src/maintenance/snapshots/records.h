@@ -19,6 +19,11 @@ enum class SnapshotState : std::uint8_t {
   summarised = 3,  // it has only its statistics
 };
 
+// One atomic write, unless it would be more than a shared store takes at once. Statistics of files
+// then go ahead of the rest, so they may be stored although this fails.
+Task<Result<void>> write_snapshot_rows(Store& store, std::span<const Mutation> rows,
+                                       Durability durability);
+
 Mutation save_snapshot_state(Day day, SnapshotState state);
 Task<Result<std::map<Day, SnapshotState>>> load_snapshot_states(Store& store);
 
