@@ -67,6 +67,37 @@ def test_a_committed_offset_survives_a_kill_with_its_events(project, topic):
     assert (totals(server), len(server.dead_letters())) == ((1, 1), 1)
 
 
+@pytest.mark.parametrize("damage", ["value", "format"])
+def test_a_batch_that_is_damaged_on_the_broker_is_neither_read_nor_passed(project, broker, damage):
+    topic = Topic(broker, 2).create()
+    segment = broker.folder / f"data/{topic.name}-0/{0:020}.log"
+    topic.send([payment(1)], partition=0)
+    second_batch = segment.stat().st_size
+    for amount in 20, 300, 4000:
+        topic.send([payment(amount)], partition=0)
+    sound = segment.read_bytes()
+    # A digit of the amount, or the batch's magic byte, which no checksum covers.
+    place = sound.index(b'20, "at"') if damage == "value" else second_batch + 16
+
+    def overwrite(byte):
+        with segment.open("r+b") as file:
+            file.seek(place)
+            file.write(byte)
+
+    overwrite(b"7")
+    server = project.define(topic.definitions()).serve()
+    eventually(lambda: f"{topic.name}/0 is not read past offset 1" in server.log(), "the warning")
+    topic.send([payment(card="c2")], partition=1)
+    errors = metric(server, "errors_total")
+    eventually(lambda: metric(server, "errors_total") > errors, "another try")
+    eventually(lambda: topic.committed() == [1, 1], "the commits")
+    assert (totals(server), totals(server, "c2"), lags(server)) == ((1, 1), (1, 1), {0: 3, 1: 0})
+
+    overwrite(sound[place : place + 1])
+    topic.wait_until_committed()
+    assert totals(server) == (4, 4321)
+
+
 def test_a_clean_stop_commits_and_leaves_the_group(project, topic):
     server = project.define(topic.definitions()).serve()
     topic.send([payment()])

@@ -120,11 +120,18 @@ def test_bad_messages_become_dead_letters_and_block_nothing(project, topic):
         [letter] = [each for each in server.dead_letters() if each["id"] not in known]
         assert cause in letter["reason"]
         known.add(letter["id"])
-    topic.send([payment()], headers={"ce_type": TYPE})
+    topic.send([payment()], headers={"ce_type": TYPE, "ce_specversion": "1.0"})
     topic.wait_until_committed()
     [letter] = [each for each in server.dead_letters() if each["id"] not in known]
-    assert "needs 'specversion'" in letter["reason"]
-    assert letter["event"] == {"type": TYPE, "data": payment()}
+    assert "needs 'id'" in letter["reason"]
+    assert letter["event"] == {"type": TYPE, "specversion": "1.0", "data": payment()}
+
+
+def test_a_row_stays_a_row_with_some_headers_of_a_cloud_event(project, topic):
+    server = project.define(topic.definitions()).serve()
+    topic.send([payment(), None], headers={"ce_traceparent": "00-1", "ce_type": "upstream"})
+    topic.wait_until_committed()
+    assert (totals(server), server.dead_letters()) == ((1, 1), [])
 
 
 def test_a_replayed_dead_letter_is_the_same_event_as_its_message(project, topic):

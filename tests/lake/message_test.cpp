@@ -32,6 +32,15 @@ TEST(Messages, AnObjectIsARowWhateverOtherHeadersItHas) {
               ElementsAre(R"(row {"a":"specversion"})"));
 }
 
+TEST(Messages, OnlyASpecVersionAmongTheHeadersMakesACloudEvent) {
+  const std::vector<Message::Header> passed_on{{"ce_traceparent", "00-1"}, {"ce_type", "sale"}};
+  EXPECT_THAT(from_message({.value = R"({"a":1})", .headers = passed_on}),
+              ElementsAre(R"(row {"a":1})"));
+  EXPECT_THAT(from_message({.headers = passed_on}), IsEmpty());
+  EXPECT_THAT(from_message({.value = R"({"a":1})", .headers = {{"CE_SpecVersion", "1.0"}}}),
+              ElementsAre(StartsWith("event  ! ")));
+}
+
 TEST(Messages, AByteOrderMarkIsPassedOver) {
   EXPECT_THAT(from_message({.value = "\xEF\xBB\xBF{\"a\":1}"}), ElementsAre(R"(row {"a":1})"));
 }

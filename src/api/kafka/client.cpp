@@ -19,6 +19,19 @@ constexpr int kAskMilliseconds = 500;
 constexpr int kLeavePollMilliseconds = 20;
 constexpr auto kLeavePatience = std::chrono::seconds{5};
 constexpr auto kRepeatWarningAfter = std::chrono::seconds{30};
+constexpr auto kFetchDamagedAfter = std::chrono::seconds{5};
+
+Partition partition_of(const rd_kafka_message_t& message) {
+  return {rd_kafka_topic_name(message.rkt), message.partition};
+}
+
+// A batch with a wrong checksum, with bytes that do not decompress, or of an unknown format.
+bool reports_damage(const rd_kafka_message_t& message) {
+  return message.rkt != nullptr && message.offset >= 0 &&
+         (message.err == RD_KAFKA_RESP_ERR__BAD_MSG ||
+          message.err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+          message.err == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED);
+}
 
 void log_cause(std::string_view cause, const KafkaSettings& settings) {
   log(Level::warning, "the Kafka client reports a problem",
@@ -125,6 +138,7 @@ bool Client::is_broken() const {
 }
 
 Delivery Client::poll(std::chrono::milliseconds patience) {
+  fetch_damaged_again();
   Delivery delivery;
   rd_kafka_message_t* const first =
       rd_kafka_consume_queue(queue_, static_cast<int>(patience.count()));
@@ -148,11 +162,42 @@ Delivery Client::poll(std::chrono::milliseconds patience) {
 void Client::take(rd_kafka_message_t* fetched, Delivery& delivery) {
   if (fetched->err == RD_KAFKA_RESP_ERR_NO_ERROR ||
       fetched->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-    return delivery.add(fetched);
+    if (damaged_.empty() || !damaged_.contains(partition_of(*fetched))) {
+      return delivery.add(fetched);
+    }
+  } else if (reports_damage(*fetched)) {
+    stop_at_damage(*fetched);
+  } else {
+    listener_.saw_error();
+    warn(rd_kafka_message_errstr(fetched));
   }
-  listener_.saw_error();
-  warn(rd_kafka_message_errstr(fetched));
   rd_kafka_message_destroy(fetched);
+}
+
+// librdkafka may go on behind the batch, and the next commit would then pass its messages.
+void Client::stop_at_damage(const rd_kafka_message_t& report) {
+  const Partition partition = partition_of(report);
+  rd_kafka_pause_partitions(handle_, list_of(Partitions{partition}).get());
+  if (damaged_.empty()) fetch_again_at_ = std::chrono::steady_clock::now() + kFetchDamagedAfter;
+  if (!damaged_.try_emplace(partition, report.offset).second) return;
+  listener_.saw_error();
+  warn(fmt::format("{}/{} is not read past offset {}: {}", partition.topic, partition.number,
+                   report.offset, rd_kafka_message_errstr(&report)));
+}
+
+// The damage may have been done on the way, or another replica may lead by now.
+void Client::fetch_damaged_again() {
+  if (damaged_.empty() || std::chrono::steady_clock::now() < fetch_again_at_) return;
+  fetch_again_at_ = std::chrono::steady_clock::now() + kFetchDamagedAfter;
+  const PartitionList sought = list_of(damaged_);
+  if (rd_kafka_error_t* error = rd_kafka_seek_partitions(handle_, sought.get(), kAskMilliseconds)) {
+    return rd_kafka_error_destroy(error);
+  }
+  for (const auto& [partition, offset] : offsets_in(*sought)) {
+    damaged_.erase(partition);
+    if (paused_.contains(partition)) continue;
+    rd_kafka_resume_partitions(handle_, list_of(Partitions{partition}).get());
+  }
 }
 
 void Client::warn(std::string_view cause) {

@@ -40,7 +40,8 @@ class Client {
   bool is_broken() const;
 
   // Waits up to `patience` for one message, and adds those that are already fetched. The group
-  // drops a member that does not call it for max.poll.interval.ms.
+  // drops a member that does not call it for max.poll.interval.ms. It gives nothing of a partition
+  // past a damaged batch, which it fetches again every few seconds.
   Delivery poll(std::chrono::milliseconds patience);
   // `poll` gives none of their messages until `resume`, and none is lost.
   void pause(const Partitions& partitions);
@@ -62,6 +63,8 @@ class Client {
       : settings_(std::move(settings)), listener_(listener) {}
 
   void take(rd_kafka_message_s* fetched, Delivery& delivery);
+  void stop_at_damage(const rd_kafka_message_s& report);
+  void fetch_damaged_again();
   void warn(std::string_view cause);
 
   KafkaSettings settings_;
@@ -69,6 +72,8 @@ class Client {
   rd_kafka_s* handle_ = nullptr;
   rd_kafka_queue_s* queue_ = nullptr;
   Partitions paused_;
+  Offsets damaged_;  // where each must be read from, also if it is revoked and comes back
+  std::chrono::steady_clock::time_point fetch_again_at_;
   std::string last_warning_;
   std::chrono::steady_clock::time_point warned_at_;
 };

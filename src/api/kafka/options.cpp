@@ -18,6 +18,7 @@ namespace {
 constexpr auto kDefaults = std::to_array<std::pair<const char*, const char*>>({
     {"client.id", "hotspring"},
     {"auto.offset.reset", "earliest"},
+    {"check.crcs", "true"},  // a broker sends what is on its disk, unchecked
     {"topic.metadata.refresh.interval.ms", "10000"},  // how soon a new topic is noticed
     {"socket.timeout.ms", "10000"},  // also how long a stalled broker holds up a stop
     {"queued.max.messages.kbytes", "16384"},

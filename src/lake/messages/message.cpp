@@ -5,6 +5,7 @@
 #include <absl/strings/match.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/render.h"
 #include "lake/readers/json_parser.h"
@@ -22,6 +23,11 @@ constexpr std::size_t kLargestKept = 4 * kMiB;
 struct Binding {
   std::string_view content_type;
   std::vector<std::pair<std::string, std::string>> attributes;
+
+  // A producer may put other ce_ headers on any message, as when it passes on those that it got.
+  bool is_binary_event() const {
+    return std::ranges::contains(attributes | std::views::keys, "specversion");
+  }
 };
 
 Binding binding_of(const Message& message) {
@@ -49,7 +55,7 @@ class MessageReader {
           absl::StartsWithIgnoreCase(binding.content_type, "application/cloudevents")) {
         return read_event(message, text);
       }
-      if (!binding.attributes.empty()) {
+      if (binding.is_binary_event()) {
         return read_event(message, to_structured(binding.attributes, binding.content_type, text));
       }
     }
