@@ -1,5 +1,6 @@
 """Passwords, TLS, a named cluster, and replicas of Hotspring."""
 
+import re
 import ssl
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -108,6 +109,29 @@ def test_plain_tables_are_not_taken_for_replicated_ones(project, database):
     database.attach(project.define(definitions())).run("analytics", "feed")
     done = database.attach(project, cluster="main").run("analytics", "feed", status=1)
     assert "is not replicated" in done.stderr
+    assert re.search(r"run DROP TABLE \S+ SYNC", done.stderr)
+
+
+def test_the_advice_for_a_changed_column_mends_a_replicated_table(project, database):
+    clause = " ON CLUSTER 'main'"
+    with relay_to(database.server) as relay:
+        relay.handle = lambda statement, send: send(statement.replace(clause.encode(), b""))
+        database.attach(project.define(definitions()), relay.port, cluster="main", ttl=None)
+        project.run("analytics", "feed")
+        database.rows("DROP TABLE DB.calls SYNC")
+        database.rows(
+            "CREATE TABLE DB.calls (dt Date) ENGINE = ReplicatedMergeTree("
+            "'/clickhouse/tables/{shard}/{database}/{table}', '{replica}') ORDER BY dt "
+            "COMMENT 'Fed by Hotspring'"
+        )
+        [advice] = re.findall(
+            "DROP TABLE .* SYNC", project.run("analytics", "feed", status=1).stderr
+        )
+        assert clause in advice
+        database.rows("EXPLAIN AST " + advice)
+        database.rows(advice.replace(clause, ""))
+        project.run("analytics", "feed")
+    assert database.tables()["calls"] == "ReplicatedMergeTree"
 
 
 def test_replicas_of_hotspring_take_turns(project, database, tmp_path):

@@ -43,6 +43,13 @@ std::string on_cluster(const Client& client) {
   return cluster.empty() ? "" : " ON CLUSTER " + literal(cluster);
 }
 
+// Without SYNC a replicated table keeps its path in ZooKeeper for eight minutes, and on one server
+// alone it leaves its old columns there for good. Either way it could not be made anew.
+std::string drop_advice(const Client& client, const TableSpec& spec, bool replicated) {
+  return fmt::format("to have it made anew, run DROP TABLE {}{} SYNC", client.qualified(spec.name),
+                     replicated ? on_cluster(client) : "");
+}
+
 // As ClickHouse prints it.
 std::string ttl_clause(Ttl ttl) {
   return ttl ? fmt::format(" TTL toDateTime(dt, 'UTC') + toIntervalDay({})", ttl->count() + 1) : "";
@@ -96,8 +103,9 @@ Result<void> add_columns(Client& client, const TableSpec& spec) {
       HS_TRY(client.execute(fmt::format("ALTER TABLE {} ADD COLUMN IF NOT EXISTS {}",
                                         client.qualified(spec.name), declare(column))));
     } else if (found->second != column.type) {
-      return fail(Code::unavailable, "the column {} of {} is {}, not {}; drop the table",
-                  identifier(column.name), client.qualified(spec.name), found->second, column.type);
+      return fail(Code::unavailable, "the column {} of {} is {}, not {}; {}",
+                  identifier(column.name), client.qualified(spec.name), found->second, column.type,
+                  drop_advice(client, spec, !client.address().cluster.empty()));
     }
   }
   return {};
@@ -146,9 +154,8 @@ Result<std::string> ensure_table(Client& client, const TableSpec& spec) {
                 client.qualified(spec.name));
   }
   if (!client.address().cluster.empty() && !found->engine.starts_with("Replicated")) {
-    return fail(Code::unavailable,
-                "{} is not replicated, though a cluster is named; drop the table",
-                client.qualified(spec.name));
+    return fail(Code::unavailable, "{} is not replicated, though a cluster is named; {}",
+                client.qualified(spec.name), drop_advice(client, spec, false));
   }
   HS_TRY(add_columns(client, spec));
   HS_TRY(set_ttl(client, spec, *found));
