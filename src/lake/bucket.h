@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arrow/filesystem/type_fwd.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/result.h>
 
 #include <cstdlib>
@@ -8,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 // Private to src/lake: the clients of one bucket, set up from the environment. None creates one.
 namespace hotspring {
@@ -20,6 +22,11 @@ class Bucket {
   virtual std::shared_ptr<arrow::fs::FileSystem> file_system() const = 0;
   virtual arrow::Status put(const std::string& key, std::string_view bytes) const = 0;
   virtual arrow::Status remove(const std::string& key) const = 0;
+
+  // Ends an output stream of `file_system` without making its object.
+  virtual void abandon(const std::shared_ptr<arrow::io::OutputStream>& upload) const {
+    std::ignore = upload->Abort();
+  }
 };
 
 // The first call starts the AWS SDK.

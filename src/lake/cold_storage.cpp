@@ -27,13 +27,15 @@ auto on_file(const std::string& uri, Work work) -> decltype(work()) {
 class ColdStorage::Files {
  public:
   Files(std::string root, std::size_t cache_bytes) : root_(std::move(root)), footers_(cache_bytes) {
-    if (!root_.ends_with('/')) root_ += '/';
-    if (const auto uri = parse_uri(root_); uri && uri->scheme == Scheme::local) {
-      folder_.emplace(uri->key);
+    // A root that is no URI fails each use instead.
+    if (const Result<Uri> uri = parse_uri(root_)) {
+      root_ = uri->text();
+      if (uri->scheme == Scheme::local) folder_.emplace(root_);
     }
   }
 
-  std::string uri_of(const std::string& path) const { return root_ + path; }
+  const std::string& root() const { return root_; }
+  std::string uri_of(const std::string& path) const { return root_ + "/" + path; }
 
   Result<void> put(const std::string& path, std::string_view bytes) {
     return folder_ ? folder_->put(path, bytes) : put_object(uri_of(path), bytes);
@@ -60,12 +62,7 @@ ColdStorage::ColdStorage(std::string root, std::size_t cache_bytes)
 
 ColdStorage::~ColdStorage() = default;
 
-std::string ColdStorage::root() const {
-  std::string root = files_->uri_of("");
-  if (const auto uri = parse_uri(root); uri && uri->scheme == Scheme::local) root = uri->key;
-  if (root.ends_with('/')) root.pop_back();
-  return root;
-}
+std::string ColdStorage::root() const { return files_->root(); }
 
 Result<std::uint64_t> ColdStorage::write(const std::string& path, std::span<const Field> fields,
                                          std::span<const std::size_t> lookup_fields,

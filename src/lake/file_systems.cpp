@@ -2,8 +2,10 @@
 
 #include <absl/base/no_destructor.h>
 #include <arrow/filesystem/localfs.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/util/io_util.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <map>
 #include <mutex>
@@ -14,6 +16,8 @@
 
 namespace hotspring {
 namespace {
+
+constexpr std::size_t kUploadPart = 10 * kMiB;
 
 arrow::Result<std::shared_ptr<Bucket>> open_bucket(const Uri& uri) {
   if (uri.scheme == Scheme::hdfs) return open_hdfs(uri.bucket);
@@ -29,12 +33,12 @@ class Buckets {
   }
 
   Result<std::shared_ptr<Bucket>> open(const Uri& uri) {
-    const std::string name = fmt::format("{}{}", scheme_prefix(uri.scheme), uri.bucket);
+    const std::string name = Uri{uri.scheme, uri.bucket}.text();
+    if (const std::scoped_lock lock(mutex_); open_.contains(name)) return open_.at(name);
+    // This may wait for a server, and must not hold up the buckets that are open.
+    HS_LET(const auto bucket, from_arrow(open_bucket(uri), name));
     const std::scoped_lock lock(mutex_);
-    if (const auto found = open_.find(name); found != open_.end()) return found->second;
-    HS_LET(auto bucket, from_arrow(open_bucket(uri), name));
-    open_.emplace(name, bucket);
-    return bucket;
+    return open_.try_emplace(name, bucket).first->second;
   }
 
   arrow::Status close() {
@@ -48,16 +52,27 @@ class Buckets {
   std::map<std::string, std::shared_ptr<Bucket>> open_;
 };
 
-std::string without_trailing_slashes(std::string path) {
-  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
-  return path;
+Result<std::shared_ptr<Bucket>> bucket_of(const Uri& uri) {
+  if (uri.scheme != Scheme::local) return Buckets::instance().open(uri);
+  return fail(Code::invalid_input, "{} is in no bucket", uri.text());
+}
+
+Result<void> send_parts(const ByteRange& content, arrow::io::OutputStream& upload,
+                        std::string_view subject) {
+  std::string part;
+  for (std::uint64_t done = 0; done < content.size; done += part.size()) {
+    part.resize(std::min(kUploadPart, content.size - done));
+    HS_TRY(content.read(done, part));
+    HS_TRY(from_arrow(upload.Write(part), subject));
+    HS_TRY(from_arrow(upload.Flush(), subject));
+  }
+  return {};
 }
 
 template <class Change>
 Result<void> change_object(const std::string& uri, Change change) {
   HS_LET(const Uri parts, parse_uri(uri));
-  if (parts.scheme == Scheme::local) return fail(Code::invalid_input, "{} is in no bucket", uri);
-  HS_LET(const auto bucket, Buckets::instance().open(parts));
+  HS_LET(const auto bucket, bucket_of(parts));
   return from_arrow(change(*bucket, parts.key), parts.scheme == Scheme::hdfs
                                                     ? "HDFS did not take the change"
                                                     : "the bucket did not take the change");
@@ -68,12 +83,10 @@ Result<void> change_object(const std::string& uri, Change change) {
 Result<Location> locate(std::string_view uri) {
   HS_LET(const Uri parts, parse_uri(uri));
   if (parts.scheme == Scheme::local) {
-    return Location{parts.scheme, std::make_shared<arrow::fs::LocalFileSystem>(),
-                    without_trailing_slashes(parts.key)};
+    return Location{parts.scheme, std::make_shared<arrow::fs::LocalFileSystem>(), parts.path()};
   }
   HS_LET(const auto bucket, Buckets::instance().open(parts));
-  return Location{parts.scheme, bucket->file_system(),
-                  without_trailing_slashes(parts.bucket + "/" + parts.key)};
+  return Location{parts.scheme, bucket->file_system(), parts.path()};
 }
 
 Error to_error(const arrow::Status& status, std::string_view subject) {
@@ -95,6 +108,18 @@ Result<void> put_object(const std::string& uri, std::string_view bytes) {
   return change_object(uri, [bytes](const Bucket& bucket, const std::string& key) {
     return bucket.put(key, bytes);
   });
+}
+
+Result<void> upload_object(const std::string& uri, const ByteRange& content) {
+  const std::string subject = "cannot write " + uri;
+  HS_LET(const Uri parts, parse_uri(uri));
+  HS_LET(const auto bucket, bucket_of(parts));
+  HS_LET(const auto upload,
+         from_arrow(bucket->file_system()->OpenOutputStream(parts.path()), subject));
+  Result<void> sent = send_parts(content, *upload, subject);
+  if (sent) return from_arrow(upload->Close(), subject);
+  bucket->abandon(upload);
+  return sent;
 }
 
 Result<void> remove_object(const std::string& uri) {

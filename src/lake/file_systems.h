@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "lake/readers/input.h"
 #include "lake/uri.h"
 
 // Private to src/lake: where Arrow finds a path or a URI. Safe to call from many threads.
@@ -46,6 +47,9 @@ Result<T> from_arrow(arrow::Result<T> result, std::string_view subject) {
 
 // Creates an object in a bucket or on HDFS, whole or not at all, and no marker for its folder.
 Result<void> put_object(const std::string& uri, std::string_view bytes);
+
+// The same for content too large for memory. Its errors name the object.
+Result<void> upload_object(const std::string& uri, const ByteRange& content);
 
 // Removes such an object if it is there, and leaves neither a marker nor an empty folder for it.
 Result<void> remove_object(const std::string& uri);

@@ -1,6 +1,10 @@
+#include <absl/base/no_destructor.h>
 #include <absl/strings/strip.h>
 #include <arrow/filesystem/gcsfs.h>
 #include <arrow/io/interfaces.h>
+
+#include <mutex>
+#include <vector>
 
 #include "lake/bucket.h"
 
@@ -39,6 +43,15 @@ class GcsBucket final : public Bucket {
   arrow::Status remove(const std::string& key) const override {
     ARROW_ASSIGN_OR_RAISE(const auto object, system_->GetFileInfo(path_of(key)));
     return object.IsFile() ? system_->DeleteFile(object.path()) : arrow::Status::OK();
+  }
+
+  // Arrow finishes the upload if its stream is aborted or destroyed, so the stream is kept for
+  // good. Cloud Storage forgets an unfinished upload after a week.
+  void abandon(const std::shared_ptr<arrow::io::OutputStream>& upload) const override {
+    static std::mutex mutex;
+    static absl::NoDestructor<std::vector<std::shared_ptr<arrow::io::OutputStream>>> unfinished;
+    const std::scoped_lock lock(mutex);
+    unfinished->push_back(upload);
   }
 
  private:

@@ -1,8 +1,6 @@
 #include "lake/notices.h"
 
 #include <boost/json/parse.hpp>
-#include <boost/url/encoding_opts.hpp>
-#include <boost/url/pct_string_view.hpp>
 
 #include <algorithm>
 #include <array>
@@ -67,15 +65,6 @@ Result<Json> parse_notice(std::string_view text) {
   return json;
 }
 
-// A key with a stray "%" was not encoded, and stays as it is.
-std::string form_decoded(std::string_view key) {
-  const auto encoded = boost::urls::make_pct_string_view(key);
-  if (!encoded) return std::string(key);
-  boost::urls::encoding_opts options;
-  options.space_as_plus = true;
-  return encoded->decode(options);
-}
-
 Result<Uris> new_object(Scheme scheme, std::string_view bucket, std::string_view key) {
   if (bucket.empty() || bucket.contains('/') || key.empty()) {
     return fail(Code::invalid_input, "the notice needs a bucket and a key, but has {} and {}",
@@ -83,7 +72,7 @@ Result<Uris> new_object(Scheme scheme, std::string_view bucket, std::string_view
   }
   // The second is how Hadoop marks a folder.
   if (key.ends_with('/') || key.ends_with("_$folder$")) return {};
-  return Uris{fmt::format("{}{}/{}", scheme_prefix(scheme), bucket, key)};
+  return Uris{Uri{scheme, std::string(bucket), std::string(key)}.text()};
 }
 
 Result<Uris> read_s3_record(const Json& record) {

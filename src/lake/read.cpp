@@ -61,7 +61,8 @@ Result<void> read_plain(Input& input, const std::optional<ByteRange>& range,
 Result<void> open_and_read(const std::string& uri, const ReadOptions& options,
                            const RecordSink& sink) {
   HS_LET(OpenObject object, open_object(uri, options));
-  const auto [format, named_compression] = read_extensions(uri);
+  auto [format, named_compression] = read_extensions(uri);
+  if (object.transcoded) named_compression.reset();
   if (format && is_table(*format) && !named_compression && object.range) {
     return read_table(*object.range, *format, options, sink);
   }

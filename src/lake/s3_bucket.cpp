@@ -1,10 +1,14 @@
+#include <absl/base/no_destructor.h>
 #include <arrow/filesystem/s3fs.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
 #include <aws/core/utils/HashingUtils.h>
 #include <aws/s3/S3Client.h>
 #include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/HeadBucketRequest.h>
 #include <aws/s3/model/PutObjectRequest.h>
 
+#include <map>
+#include <mutex>
 #include <sstream>
 
 #include "lake/bucket.h"
@@ -18,14 +22,11 @@ constexpr long kConnectSeconds = 2;
 constexpr long kReadStallSeconds = 5;
 constexpr long kWriteStallSeconds = 10;  // no request waits for a write
 
-arrow::Result<arrow::fs::S3Options> options_for(const std::string& bucket) {
+arrow::fs::S3Options s3_options_from_environment() {
   auto options = arrow::fs::S3Options::Defaults();
   options.endpoint_override = first_variable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   options.region = first_variable({"AWS_REGION", "AWS_DEFAULT_REGION"});
-  if (options.region.empty() && !options.endpoint_override.empty()) options.region = "us-east-1";
-  if (options.region.empty()) {
-    ARROW_ASSIGN_OR_RAISE(options.region, arrow::fs::ResolveS3BucketRegion(bucket));
-  }
+  if (options.region.empty()) options.region = "us-east-1";
   options.connect_timeout = kConnectSeconds;
   options.request_timeout = kReadStallSeconds;
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(kRetries);
@@ -52,6 +53,44 @@ arrow::Status status_of(const Outcome& outcome) {
   if (outcome.IsSuccess()) return arrow::Status::OK();
   const auto& error = outcome.GetError();
   return arrow::Status::IOError(error.GetExceptionName(), " ", error.GetMessage());
+}
+
+// S3 serves a bucket only in its own region, and the SDK follows no redirect to it. A refusal for
+// another reason is left to the requests that follow, which the role may well be allowed.
+arrow::Result<std::string> region_of(const std::string& bucket,
+                                     const arrow::fs::S3Options& options) {
+  using Aws::Http::HttpResponseCode;
+  auto configuration = configuration_like(options);
+  configuration.requestTimeoutMs = kReadStallSeconds * 1000;
+  const Aws::S3::S3Client client(options.credentials_provider, nullptr, configuration);
+  const auto outcome = client.HeadBucket(Aws::S3::Model::HeadBucketRequest().WithBucket(bucket));
+  if (outcome.IsSuccess()) return options.region;
+  const auto& error = outcome.GetError();
+  const auto& headers = error.GetResponseHeaders();
+  const auto named = headers.find("x-amz-bucket-region");
+  const bool elsewhere = error.GetResponseCode() == HttpResponseCode::MOVED_PERMANENTLY ||
+                         error.GetResponseCode() == HttpResponseCode::BAD_REQUEST;
+  if (elsewhere && named != headers.end()) return named->second;
+  if (!error.ShouldRetry()) return options.region;
+  const int status = static_cast<int>(error.GetResponseCode());
+  return arrow::Status::IOError(
+      "cannot ask for the bucket's region: ",
+      status > 0 ? "HTTP status " + std::to_string(status) : error.GetMessage());
+}
+
+// Arrow makes a client only while no other has a request under way, so a region's buckets share
+// one.
+arrow::Result<std::shared_ptr<arrow::fs::S3FileSystem>> system_of_region(
+    const arrow::fs::S3Options& options) {
+  static std::mutex mutex;
+  static absl::NoDestructor<std::map<std::string, std::weak_ptr<arrow::fs::S3FileSystem>>> made;
+  std::unique_lock lock(mutex);
+  if (auto system = (*made)[options.region].lock()) return system;
+  lock.unlock();
+  ARROW_ASSIGN_OR_RAISE(auto system, arrow::fs::S3FileSystem::Make(options));
+  lock.lock();
+  (*made)[options.region] = system;
+  return system;
 }
 
 // Writes go around Arrow, which leaves a folder marker after each delete, and uploads a large
@@ -90,13 +129,14 @@ class S3Bucket final : public Bucket {
 }  // namespace
 
 arrow::Result<std::shared_ptr<Bucket>> open_s3_bucket(const std::string& name) {
-  if (!arrow::fs::IsS3Initialized()) {
-    // The SDK would log to standard output, which is for results.
-    ARROW_RETURN_NOT_OK(arrow::fs::InitializeS3(
-        {.log_level = arrow::fs::S3LogLevel::Off, .install_sigpipe_handler = true}));
-  }
-  ARROW_ASSIGN_OR_RAISE(const auto options, options_for(name));
-  ARROW_ASSIGN_OR_RAISE(const auto system, arrow::fs::S3FileSystem::Make(options));
+  // The SDK would log to standard output, which is for results.
+  static const arrow::Status started = arrow::fs::InitializeS3(
+      {.log_level = arrow::fs::S3LogLevel::Off, .install_sigpipe_handler = true});
+  ARROW_RETURN_NOT_OK(started);
+  if (arrow::fs::IsS3Finalized()) return arrow::Status::Cancelled("the process is stopping");
+  arrow::fs::S3Options options = s3_options_from_environment();
+  ARROW_ASSIGN_OR_RAISE(options.region, region_of(name, options));
+  ARROW_ASSIGN_OR_RAISE(const auto system, system_of_region(options));
   return std::make_shared<S3Bucket>(name, system);
 }
 

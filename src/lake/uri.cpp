@@ -1,12 +1,14 @@
 #include "lake/uri.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+#include <arrow/util/uri.h>
 
 #include <algorithm>
+#include <boost/url/authority_view.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <filesystem>
 #include <utility>
 #include <vector>
@@ -21,20 +23,17 @@ Result<Uri> local_path(std::string_view path) {
   return Uri{Scheme::local, {}, absolute.string()};
 }
 
+bool is_host_and_port(std::string_view authority) {
+  const auto parts = boost::urls::parse_authority(authority);
+  // A URI's host may have marks that no host's name has.
+  if (!parts || authority.find_first_of("@%~!$&'()*+,;=") != authority.npos) return false;
+  return !parts->has_port() || (!parts->encoded_host().empty() && parts->port_number() != 0);
+}
+
 // `rest` follows "hdfs://".
 Result<Uri> hdfs_uri(std::string_view rest) {
   const std::string_view authority = rest.substr(0, rest.find('/'));
-  const std::size_t colon = authority.ends_with(']') ? authority.npos : authority.rfind(':');
-  const std::string_view host = authority.substr(0, colon);
-  const auto in_host = [bracketed = host.starts_with('[')](char letter) {
-    return absl::ascii_isalnum(letter) ||
-           std::string_view(bracketed ? "[:.]" : ".-_").contains(letter);
-  };
-  int port = 0;
-  const bool good_port = colon == authority.npos ||
-                         (!host.empty() && absl::SimpleAtoi(authority.substr(colon + 1), &port) &&
-                          port > 0 && std::in_range<std::uint16_t>(port));
-  if (!good_port || !std::ranges::all_of(host, in_host)) {
+  if (!is_host_and_port(authority)) {
     // Without the text, which may hold a password.
     return fail(Code::invalid_input,
                 "expected hdfs://HOST:PORT/PATH or hdfs://NAME_SERVICE/PATH; HADOOP_USER_NAME "
@@ -50,6 +49,15 @@ Result<Uri> hdfs_uri(std::string_view rest) {
 
 }  // namespace
 
+std::string Uri::path() const {
+  std::string whole = scheme == Scheme::local ? key : bucket + "/" + key;
+  while (whole.size() > 1 && whole.ends_with('/')) whole.pop_back();
+  return whole;
+}
+
+std::string Uri::text() const { return fmt::format("{}{}", scheme_prefix(scheme), path()); }
+
+// Only the authority follows a URI's grammar. No parser of URIs takes the rest literally.
 Result<Uri> parse_uri(std::string_view text) {
   if (text.contains('\0')) return fail(Code::invalid_input, "a path cannot hold a zero byte");
   const std::size_t separator = text.find("://");
@@ -78,5 +86,26 @@ std::string_view scheme_prefix(Scheme scheme) {
   if (scheme == Scheme::hdfs) return "hdfs://";
   return scheme == Scheme::s3 ? "s3://" : "gs://";
 }
+
+std::string hadoop_text(const Uri& folder) {
+  // A bare path would be taken as one on the cluster's default file system.
+  if (folder.scheme == Scheme::local) {
+    return "file://" + Uri{.key = std::filesystem::path(folder.key).lexically_normal()}.path();
+  }
+  const std::string path = folder.path();
+  return fmt::format("{}{}{}",
+                     folder.scheme == Scheme::s3 ? "s3a://" : scheme_prefix(folder.scheme), path,
+                     path.contains('/') ? "" : "/");
+}
+
+std::string form_decoded(std::string_view key) {
+  const auto encoded = boost::urls::make_pct_string_view(key);
+  if (!encoded) return std::string(key);
+  boost::urls::encoding_opts options;
+  options.space_as_plus = true;
+  return encoded->decode(options);
+}
+
+std::string hive_decoded(std::string_view name) { return arrow::util::UriUnescape(name); }
 
 }  // namespace hotspring

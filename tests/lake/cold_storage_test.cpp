@@ -2,7 +2,9 @@
 #include <thread>
 
 #include "lake/cold_fixture.h"
+#include "lake/file_systems.h"
 #include "lake/read.h"
+#include "lake/tree/file_tree.h"
 
 namespace hotspring {
 namespace {
@@ -106,6 +108,20 @@ TEST_F(ColdContract, ARemovedFileIsAnErrorEvenAfterARead) {
   EXPECT_TRUE(storage.remove(path));
   expect_fault(read(storage, {{kUser, Datum::string("zed")}}), "no such file");
   EXPECT_TRUE(storage.remove(path));
+}
+
+TEST_F(ColdContract, AnUploadThatCannotBeFinishedLeavesTheOldObject) {
+  if (parse_uri(root())->scheme == Scheme::local) GTEST_SKIP() << "only a bucket takes uploads";
+  const FileTree tree = *FileTree::at(root());
+  const std::string whole(11 * kMiB, 'x');
+  ASSERT_TRUE(upload_object(tree.uri_of("a"), range_of(whole)));
+  const auto only_the_start = [](std::uint64_t offset, std::span<char> /*into*/) -> Result<void> {
+    if (offset == 0) return {};
+    return fail(Code::unavailable, "the disk broke");
+  };
+  const Result<void> cut = upload_object(tree.uri_of("a"), {2 * whole.size(), only_the_start});
+  EXPECT_EQ(cut.error_or(Error{}).message, "the disk broke");
+  EXPECT_EQ(tree.size("a").value_or(0), whole.size());
 }
 
 TEST_F(ColdContract, RefusesAValueOfAnotherType) {

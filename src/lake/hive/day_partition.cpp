@@ -5,13 +5,13 @@
 #include <mutex>
 #include <set>
 
-#include "lake/cold/folder.h"
 #include "lake/file_systems.h"
 #include "lake/hive/folder_draft.h"
 #include "lake/hive/hdfs_draft.h"
 #include "lake/hive/layout.h"
 #include "lake/hive/value_file.h"
 #include "lake/read.h"
+#include "lake/tree/file_tree.h"
 
 namespace hotspring {
 namespace {
@@ -85,12 +85,8 @@ Result<std::unique_ptr<PartitionDraft>> DayPartition::draft() const {
 }
 
 Result<void> DayPartition::replace_file(const std::string& name, std::string_view bytes) const {
-  HS_LET(const Uri parts, parse_uri(uri_));
-  if (parts.scheme == Scheme::local) return DurableFolder(parts.key).put(name, bytes);
-  return put_object(uri_of(name), bytes).transform_error([&](Error error) {
-    error.message = fmt::format("{}: {}", uri_of(name), error.message);
-    return error;
-  });
+  HS_LET(const FileTree folder, FileTree::at(uri_));
+  return folder.put(name, bytes);
 }
 
 Result<void> DayPartition::remove() const {

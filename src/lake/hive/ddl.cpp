@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 #include <optional>
 
@@ -91,20 +90,6 @@ std::string hive_table_name(const HiveTable& table, std::span<const HiveTable> a
   return fmt::format("{}_{:08x}", word, static_cast<std::uint32_t>(stable_hash(table.uri)));
 }
 
-Result<std::string> hadoop_uri(std::string_view text) {
-  HS_LET(const Uri uri, parse_uri(text));
-  std::string whole;
-  if (uri.scheme == Scheme::local) {
-    // A bare path would be taken as one on the cluster's default file system.
-    whole = "file://" + std::filesystem::path(uri.key).lexically_normal().string();
-  } else {
-    const std::string_view scheme = uri.scheme == Scheme::s3 ? "s3a://" : scheme_prefix(uri.scheme);
-    whole = fmt::format("{}{}/{}", scheme, uri.bucket, uri.key);
-  }
-  if (uri.key.size() > 1 && whole.ends_with('/')) whole.pop_back();
-  return whole;
-}
-
 Result<void> add_hive_table(const std::string& name, const HiveTable& table, HiveDialect dialect,
                             HiveScript& script) {
   const bool orc = table.format == ValueFormat::orc;
@@ -119,7 +104,7 @@ Result<void> add_hive_table(const std::string& name, const HiveTable& table, Hiv
   }
   // Hive 2 and Spark hash in other ways, and would look in the wrong bucket.
   const bool clustered = table.in_buckets && dialect == HiveDialect::hive;
-  HS_LET(const std::string location, hadoop_uri(table.uri));
+  HS_LET(const std::string location, parse_uri(table.uri).transform(hadoop_text));
   script.statements.push_back(fmt::format(
       "CREATE EXTERNAL TABLE IF NOT EXISTS {} (\n  {})\nPARTITIONED BY (`dt` STRING)\n{}"
       "STORED AS {}\nLOCATION {}\nTBLPROPERTIES ('external.table.purge' = 'false'{})",

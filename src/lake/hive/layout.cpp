@@ -3,10 +3,11 @@
 #include <absl/strings/str_split.h>
 
 #include <bit>
-#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <ranges>
+
+#include "lake/uri.h"
 
 namespace hotspring {
 namespace {
@@ -36,19 +37,6 @@ std::uint32_t hive_murmur(std::string_view bytes) {
   return hash ^ (hash >> 16U);
 }
 
-// A % that starts no escape stands for itself.
-std::string unescaped(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    std::uint8_t byte = 0;
-    const bool escape = text.size() >= 3 && text[0] == '%' &&
-                        std::from_chars(&text[1], &text[1] + 2, byte, 16).ptr == &text[1] + 2;
-    plain.push_back(escape ? static_cast<char>(byte) : text[0]);
-    text.remove_prefix(escape ? 3 : 1);
-  }
-  return plain;
-}
-
 }  // namespace
 
 std::size_t hive_bucket(std::string_view key) {
@@ -61,9 +49,9 @@ std::vector<PartitionValue> partition_values(std::string_view file) {
   for (const std::string_view folder : segments | std::views::reverse | std::views::drop(1)) {
     const std::size_t equals = folder.find('=');
     if (equals == std::string_view::npos) continue;
-    PartitionValue& found = values.emplace_back(unescaped(folder.substr(0, equals)));
+    PartitionValue& found = values.emplace_back(hive_decoded(folder.substr(0, equals)));
     const std::string_view value = folder.substr(equals + 1);
-    if (value != "__HIVE_DEFAULT_PARTITION__") found.value = unescaped(value);
+    if (value != "__HIVE_DEFAULT_PARTITION__") found.value = hive_decoded(value);
   }
   return values;
 }

@@ -1,6 +1,8 @@
 #include "lake/readers/objects.h"
 
+#include <absl/strings/match.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/util/key_value_metadata.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,6 +58,26 @@ ByteRange range_in(const std::shared_ptr<arrow::io::RandomAccessFile>& file, std
           }};
 }
 
+// Cloud Storage decompresses such an object as it sends it. It then ignores ranges, and the size
+// that it states is still the compressed one.
+Result<bool> is_transcoded(const Location& location, arrow::io::RandomAccessFile& file) {
+  if (location.scheme != Scheme::gcs) return false;
+  HS_LET(const auto metadata, from_arrow(file.ReadMetadata(), "cannot open it"));
+  return absl::StrContainsIgnoreCase(metadata->Get("Content-Encoding").ValueOr(""), "gzip");
+}
+
+ByteStream stream_to_end(const std::shared_ptr<arrow::io::InputStream>& file,
+                         const ReadOptions& options) {
+  return [file, &options,
+          total = std::uint64_t{0}](std::span<char> into) mutable -> Result<std::size_t> {
+    const auto count = file->Read(std::ssize(into), into.data());
+    if (!count.ok()) return cannot_read(count.status().message());
+    total += *count;
+    if (options.on_progress) options.on_progress(total, 0);
+    return *count;
+  };
+}
+
 Result<arrow::fs::FileInfo> find(const Location& location) {
   HS_LET(arrow::fs::FileInfo info,
          from_arrow(location.system->GetFileInfo(location.path), "cannot look it up"));
@@ -90,6 +112,8 @@ Result<OpenObject> open_object(const std::string& uri, const ReadOptions& option
   HS_LET(const arrow::fs::FileInfo info, find(location));
   if (!info.IsFile()) return fail(Code::invalid_input, "it is a folder or a device, not a file");
   HS_LET(const auto file, from_arrow(location.system->OpenInputFile(info), "cannot open it"));
+  HS_LET(const bool transcoded, is_transcoded(location, *file));
+  if (transcoded) return OpenObject{.stream = stream_to_end(file, options), .transcoded = true};
   HS_LET(const std::int64_t size, from_arrow(file->GetSize(), "cannot open it"));
   const ByteRange range = range_in(file, size, options);
   return OpenObject{stream_of(range), range};

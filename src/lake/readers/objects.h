@@ -11,7 +11,9 @@ namespace hotspring {
 // Two ways to read one object. Their errors do not name it.
 struct OpenObject {
   ByteStream stream;
-  std::optional<ByteRange> range;  // not for a pipe
+  std::optional<ByteRange> range;  // not for a pipe, nor if `transcoded`
+  // The server may have undone a compression, so that only the bytes can tell whether there is one.
+  bool transcoded = false;
 };
 
 // Reads report to `options.on_progress`, so `options` must outlive the result.

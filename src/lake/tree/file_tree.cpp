@@ -44,12 +44,7 @@ Result<std::optional<std::string>> any_file_at(const Location& location, const F
 
 Result<FileTree> FileTree::at(std::string_view root) {
   HS_LET(const Uri parts, parse_uri(root));
-  const bool local = parts.scheme == Scheme::local;
-  std::string uri =
-      local ? parts.key
-            : fmt::format("{}{}/{}", scheme_prefix(parts.scheme), parts.bucket, parts.key);
-  while (uri.size() > 1 && uri.ends_with('/') && !uri.ends_with("://")) uri.pop_back();
-  return FileTree(std::move(uri), local);
+  return FileTree(parts.text(), parts.scheme == Scheme::local);
 }
 
 Result<std::uint64_t> FileTree::size(std::string_view path) const {

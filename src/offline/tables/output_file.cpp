@@ -1,6 +1,5 @@
 #include "offline/tables/output_file.h"
 
-#include <arrow/io/interfaces.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -17,7 +16,6 @@ namespace {
 
 constexpr mode_t kFileMode = 0666;
 constexpr std::uint64_t kFlushEvery = 4 * kMiB;
-constexpr std::size_t kUploadPart = 10 * kMiB;
 
 }  // namespace
 
@@ -85,24 +83,14 @@ Result<void> OutputFile::publish() {
   return sync_path(target_.parent_path());
 }
 
-// An object appears only when its stream is closed.
 Result<void> OutputFile::upload() const {
-  const std::string subject = "cannot write " + uri_;
-  HS_LET(const Location location, locate(uri_));
-  HS_LET(const auto stream, from_arrow(location.system->OpenOutputStream(location.path), subject));
-  std::string part(kUploadPart, '\0');
-  for (std::uint64_t done = 0; done < size_;) {
-    const ssize_t count = ::pread(descriptor_, part.data(), part.size(), static_cast<off_t>(done));
-    arrow::Status sent = count > 0 ? stream->Write(part.data(), count)
-                                   : arrow::Status::IOError("its draft cannot be read");
-    if (sent.ok()) sent = stream->Flush();
-    if (!sent.ok()) {
-      std::ignore = stream->Abort();
-      return from_arrow(sent, subject);
-    }
-    done += count;
-  }
-  return from_arrow(stream->Close(), subject);
+  const auto read_draft = [this](std::uint64_t offset, std::span<char> into) -> Result<void> {
+    const ssize_t count =
+        ::pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    if (count == std::ssize(into)) return {};
+    return cannot_write(count < 0 ? errno : EIO);
+  };
+  return upload_object(uri_, {size_, read_draft});
 }
 
 std::unexpected<Error> OutputFile::cannot_write(int error) const {
