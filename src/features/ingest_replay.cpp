@@ -19,6 +19,34 @@ Result<std::string> uri_in(const DeadLetter& letter) {
   return std::string(members.front().second.view().bytes());
 }
 
+// Any other letter that is only text keeps the reason that it could not be read for. One that met
+// a fault is written even with the same reason, so that a fault of the store fails the replay.
+bool needs_restating(const DeadLetter& letter, const Error& error) {
+  if (error.code == Code::unavailable) return true;
+  return error.message != letter.reason &&
+         (letter.form == DeadLetter::Form::object || !letter.event.starts_with('"'));
+}
+
+// Loads all that it can. It fails if an object is neither loaded nor a dead letter of its own.
+Result<void> follow_notice(const Plan& plan, const CloudEvent& notice, const auto& load) {
+  HS_LET(const std::vector<std::string> uris, read_notice(notice));
+  Result<void> outcome;
+  for (const std::string& uri : uris) {
+    bool declared = false;
+    for (const SourceRules& source : plan.declared_sources()) {
+      const Placement place = source.place(uri);
+      declared = declared || place != Placement::outside;
+      if (place != Placement::inside) continue;
+      const Result<Receipt> loaded = load(source.name, uri);
+      if (!loaded) outcome = std::unexpected(loaded.error());
+    }
+    if (!declared && outcome) {
+      outcome = fail(Code::invalid_input, "'{}' lies under no source's 'objects'", uri);
+    }
+  }
+  return outcome;
+}
+
 }  // namespace
 
 Task<Result<Replayed>> Ingest::replay() {
@@ -43,12 +71,10 @@ Result<Replayed> Ingest::replay_all() {
       const Result<void> tried = letter.form == DeadLetter::Form::attributes
                                      ? retry_attributes(reader->plan(), letter, attribute_batches)
                                      : retry(reader->plan(), letter, taker);
-      if (!tried && tried.error().code == Code::unavailable) return std::unexpected(tried.error());
       ++(tried ? replayed.passed : replayed.remaining);
       if (tried) {
         resolved.push_back(letter.id());
-      } else if (tried.error().message != letter.reason && !letter.event.starts_with('"')) {
-        // A letter that is only text keeps the reason that it could not be read for.
+      } else if (needs_restating(letter, tried.error())) {
         letter.reason = tried.error().message;
         restated.push_back(std::move(letter));
       }
@@ -71,14 +97,10 @@ Result<void> Ingest::retry(const Plan& plan, const DeadLetter& letter, Intake& i
   intake.set_postmark(Postmark::from_options(letter.options));
   const Limits& limits = plan.definitions.limits;
   if (letter.form == DeadLetter::Form::cloud_event) {
-    return read_cloud_events(letter.event, false, limits,
-                             [&](const CloudEvent& event) -> Result<void> {
-                               if (!intake.is_notice(event))
-                                 return verdict(intake.add(event), intake);
-                               HS_LET(const std::vector<std::string> uris, read_notice(event));
-                               HS_TRY(load_each(uris));
-                               return {};
-                             });
+    return read_cloud_events(letter.event, false, limits, [&](const CloudEvent& event) {
+      if (!intake.is_notice(event)) return verdict(intake.add(event), intake);
+      return follow_notice(plan, event, std::bind_front(&Ingest::load_noticed, this));
+    });
   }
   HS_LET(const SourceRules* source, plan.source(letter.source));
   if (letter.form == DeadLetter::Form::object) {

@@ -2,9 +2,11 @@
 
 import http.client
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+type Refusal = tuple[int, dict[str, str]]
 
 
 class Proxy(ThreadingHTTPServer):
@@ -16,6 +18,9 @@ class Proxy(ThreadingHTTPServer):
         self.down = False  # answers 503 to everything
         self.budget: int | None = None  # the bytes of bodies to pass before cutting each short
         self.replies_to_lose = 0  # of requests that the server has carried out
+        self.added_headers: dict[str, str] = {}  # to every reply of the server
+        # Gets each request first, and may give a status and headers to answer it with.
+        self.intercept: Callable[[BaseHTTPRequestHandler], Refusal | None] = lambda _: None
 
     def spend(self, size: int) -> int:
         if self.budget is not None:
@@ -35,6 +40,12 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.down:
             self.send_error(503)
             return
+        if refusal := self.server.intercept(self):
+            self.send_response_only(refusal[0])
+            for name, value in (refusal[1] | {"Content-Length": "0"}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            return
         headers = {name: value for name, value in self.headers.items() if name.lower() != "expect"}
         with closing(http.client.HTTPConnection("127.0.0.1", self.server.target_port)) as target:
             target.request(self.command, self.path, body or None, headers)
@@ -48,7 +59,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def relay(self, response: http.client.HTTPResponse, content: bytes) -> None:
         self.send_response_only(response.status)
-        for name, value in response.getheaders():
+        for name, value in [*response.getheaders(), *self.server.added_headers.items()]:
             if name.lower() == "transfer-encoding":
                 self.send_header("Content-Length", str(len(content)))
             else:

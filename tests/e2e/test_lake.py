@@ -3,14 +3,17 @@
 import gzip
 import shutil
 import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
+from urllib.parse import urlsplit
 
 import pytest
 from pyarrow import fs
 
 import notices
-from client import Client
+from client import TIMEOUT, Client, cloud_event
 from cold_table import cold_values
 from payments import definitions, payment, totals
 from proxy import proxy_to
@@ -97,17 +100,116 @@ def test_a_notice_from_s3(server, bucket, shape):
     assert_loads_once(server, shape, bucket.name)
 
 
-@pytest.mark.skipif(
-    not shutil.which("fake-gcs-server"), reason="`./dev services up gcs` builds the emulator"
-)
-@pytest.mark.parametrize("shape", [notices.eventarc, notices.pub_sub])
-def test_a_notice_from_cloud_storage(project, tmp_path, shape):
-    with running("gcs", tmp_path / "gcs", ["lake"]) as gcs:
-        with closing(Client(gcs.port)) as client:
-            upload = {"uploadType": "media", "name": AWKWARD}
-            client.post("/upload/storage/v1/b/lake/o", as_json_lines(ROWS), **upload).expect(200)
+class CloudStorage:
+    """The bucket gs://lake, which the project reaches through a proxy."""
+
+    def __init__(self, client, proxy):
+        self.client = client
+        self.proxy = proxy
+
+    def put(self, key, content, **metadata):
+        path = "/upload/storage/v1/b/lake/o"
+        self.client.post(path, content, uploadType="media", name=key, **metadata).expect(200)
+
+    def put_gzip_encoded(self, key, content):
+        self.put(key, gzip.compress(content), contentEncoding="gzip")
+        # Cloud Storage says so, and its client depends on that. The emulator does not.
+        self.proxy.added_headers["X-GUploader-Response-Body-Transformations"] = "gunzipped"
+
+
+@pytest.fixture
+def gcs(project, tmp_path):
+    if not shutil.which("fake-gcs-server"):
+        pytest.skip("`./dev services up gcs` builds the emulator")
+    with (
+        running("gcs", tmp_path / "gcs", ["lake"]) as emulator,
+        closing(Client(emulator.port)) as client,
+        proxy_to(emulator.port) as proxy,
+    ):
         project.define(definitions({"objects": ["gs://lake/in/"]}))
-        assert_loads_once(project.serve(env=gcs.variables), shape, "lake")
+        project.env["STORAGE_EMULATOR_HOST"] = proxy.url
+        yield CloudStorage(client, proxy)
+
+
+@pytest.mark.parametrize("shape", [notices.eventarc, notices.pub_sub])
+def test_a_notice_from_cloud_storage(project, gcs, shape):
+    gcs.put(AWKWARD, as_json_lines(ROWS))
+    assert_loads_once(project.serve(), shape, "lake")
+
+
+@pytest.mark.parametrize("name", ["jsonl", "csv", "csv.gz", "parquet"])
+def test_an_object_that_cloud_storage_decompresses_is_read_to_its_end(project, gcs, name):
+    rows = [payment(note="n" * 300) for _ in range(10_000)]
+    gcs.put_gzip_encoded(f"in/rows.{name}", FORMATS[name.removesuffix(".gz")](rows))
+    server = project.serve()
+    assert notify(server, notices.pub_sub("lake", f"in/rows.{name}")) == 0
+    assert totals(server) == (10_000, 10_000)
+
+
+def test_a_cut_is_not_the_end_of_an_object_that_cloud_storage_decompresses(project, gcs):
+    content = as_json_lines([payment(note="n" * 300) for _ in range(10_000)])
+    gcs.put_gzip_encoded("in/rows.jsonl", content)
+    server, notice = project.serve(), notices.pub_sub("lake", "in/rows.jsonl")
+    gcs.proxy.budget = len(content) * 2 // 3
+    assert "rows.jsonl" in server.post("/v1/notifications", notice).error(503)
+
+    gcs.proxy.budget = None
+    assert notify(server, notice) == 0
+    assert (totals(server), server.dead_letters()) == ((10_000, 10_000), [])
+
+
+def bucket_in(request):
+    return urlsplit(request.path).path.split("/")[1]
+
+
+@pytest.mark.parametrize("status", [301, 400])
+def test_each_bucket_is_reached_in_its_own_region(project, bucket, status):
+    far = Bucket(bucket.system, bucket.proxy)
+
+    def as_s3_would(request):
+        region = "eu-north-1" if bucket_in(request) == far.name else "us-east-1"
+        signed_for_it = f"/{region}/s3/" in request.headers["Authorization"]
+        return None if signed_for_it else (status, {"x-amz-bucket-region": region})
+
+    bucket.proxy.intercept = as_s3_would
+    for each in bucket, far:
+        each.put("in/rows.jsonl", as_json_lines([payment(at=NOON - 100 * DAY)]))
+    project.define(definitions(storage={"cold": f"s3://{far.name}/cold"}))
+    project.run("ingest", "payments", f"s3://{bucket.name}/in/", f"s3://{far.name}/in/")
+    project.run("maintain")
+    assert totals(project.serve()) == (2, 2)
+    assert bucket.system.get_file_info(f"{far.name}/cold/payments").type == fs.FileType.Directory
+
+
+def test_a_role_need_not_be_allowed_to_ask_about_the_bucket(server, bucket):
+    bucket.proxy.intercept = lambda request: None if "/in/" in request.path else (403, {})
+    bucket.put("in/rows.jsonl", as_json_lines(ROWS))
+    assert notify(server, notices.s3(bucket.name, "in/rows.jsonl")) == 0
+    assert totals(server) == (2, 11)
+
+
+@pytest.mark.parametrize("stalled", ["", "/rows.jsonl"], ids=["opening", "reading"])
+def test_a_slow_bucket_holds_up_no_other(project, bucket, stalled):
+    slow = Bucket(bucket.system, bucket.proxy)
+    reached, released = threading.Event(), threading.Event()
+
+    def stall(request):
+        if request.path == f"/{slow.name}{stalled}":
+            reached.set()
+            released.wait(TIMEOUT)
+
+    bucket.proxy.intercept = stall
+    for each in bucket, slow:
+        each.put("rows.jsonl", as_json_lines([payment()]))
+    prefixes = [f"s3://{bucket.name}", f"s3://{slow.name}"]
+    server = project.define(definitions({"objects": prefixes})).serve()
+    with ThreadPoolExecutor(1) as pool, closing(server.client()) as other:
+        waiting = pool.submit(notify, other, notices.s3(slow.name, "rows.jsonl"))
+        assert reached.wait(TIMEOUT)
+        assert notify(server, notices.s3(bucket.name, "rows.jsonl")) == 0
+        released.set()
+        assert waiting.result() == 0
+    assert totals(server) == (2, 2)
 
 
 def test_every_format_by_notice_and_by_ingest(server, bucket):
@@ -154,6 +256,42 @@ def test_an_object_that_no_retry_can_help_is_acknowledged(server, bucket):
     keys = "in/gone.jsonl", "in/cut.parquet", "in/good.jsonl"
     assert notify(server, notices.s3(bucket.name, *keys)) == 2
     assert totals(server) == (2, 11)
+
+
+def replay(server):
+    outcome = server.post("/v1/dead-letters/replay").expect(200).json()
+    return outcome["passed"], outcome["remaining"]
+
+
+def test_an_object_that_cannot_be_had_holds_up_no_other_dead_letter(server, bucket):
+    keys = [f"in/{name}.jsonl" for name in ("a", "forbidden", "c")]
+    assert notify(server, notices.s3(bucket.name, *keys)) == 3
+    for key in keys:
+        bucket.put(key, as_json_lines([payment(note=key)]))
+    bucket.proxy.intercept = lambda request: (403, {}) if "forbidden" in request.path else None
+    assert (replay(server), totals(server)) == ((2, 1), (2, 2))
+    [letter] = server.dead_letters()
+    assert "ACCESS_DENIED" in letter["reason"]
+
+    bucket.proxy.intercept = lambda _: None
+    assert (replay(server), totals(server)) == ((1, 0), (3, 3))
+
+
+def test_a_notice_stays_a_dead_letter_until_all_its_objects_are_loaded(server, bucket):
+    keys = "in/forbidden.jsonl", "later/rows.jsonl", "in/rows.jsonl", "in/_SUCCESS"
+    for key in keys:
+        bucket.put(key, as_json_lines([payment()]))
+    notice = cloud_event("dev.knative.kafka.event", "1", notices.s3(bucket.name, *keys))
+    server.publish(notice, "/v1/dead-letters").expect(202)
+    bucket.proxy.intercept = lambda request: (403, {}) if "forbidden" in request.path else None
+    assert (replay(server), totals(server)) == ((0, 1), (1, 1))
+
+    bucket.proxy.intercept = lambda _: None
+    assert (replay(server), totals(server)) == ((0, 1), (2, 2))
+    assert "later/rows.jsonl' lies under no source" in server.dead_letters()[0]["reason"]
+
+    server.project.define(definitions({"id": None, "objects": [f"s3://{bucket.name}"]}))
+    assert (replay(server.restart()), totals(server)) == ((1, 0), (3, 3))
 
 
 def test_a_read_that_fails_half_way_counts_once_when_redelivered(server, bucket):
