@@ -11,7 +11,7 @@ namespace hotspring {
 namespace {
 
 // Of one feature, whose values spread over about five orders of magnitude.
-std::size_t statistics_bytes(std::size_t entities) {
+double statistics_bytes(std::size_t entities) {
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::lognormal_distribution<double> amounts(3, 1.5);
   Statistics statistics;
@@ -19,7 +19,7 @@ std::size_t statistics_bytes(std::size_t entities) {
     statistics.add_entity("card");
     statistics.add_value("card", "spend_30d", Datum::float64(amounts(random)));
   }
-  return statistics.encode().size();
+  return static_cast<double>(statistics.encode().size());
 }
 
 TEST(StatisticsSize, OfADayAndOfItsFilesForAMillionEntities) {
