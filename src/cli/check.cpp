@@ -33,12 +33,14 @@ Result<Sentences> find_changes(const Options& options, const Definitions& defini
                        : ask_server(holder.url, credentials_for_holder(options), definitions);
 }
 
-Result<void> check_tls_files(const TlsSettings& tls, Sentences& warnings) {
-  HS_LET(const TlsContext::Shared context, TlsContext::for_server(tls, ""));
-  if (context->has_expired()) {
+// Only warnings, since definitions are often checked on a machine that has no secrets.
+void check_tls_files(const TlsSettings& tls, Sentences& warnings) {
+  const Result<TlsContext::Shared> context = TlsContext::for_server(tls, "");
+  if (!context) {
+    warnings.push_back(fmt::format("a server would not start here: {}", context.error().message));
+  } else if ((*context)->has_expired()) {
     warnings.push_back(fmt::format("the TLS certificate '{}' has expired", tls.certificate));
   }
-  return {};
 }
 
 }  // namespace
@@ -48,7 +50,7 @@ Result<Exit> check(const Options& options) {
   HS_TRY(kafka::check_options(definitions.kafka));
   // With --server, the files are on that machine.
   if (definitions.tls && options.server.empty()) {
-    HS_TRY(check_tls_files(*definitions.tls, definitions.warnings));
+    check_tls_files(*definitions.tls, definitions.warnings);
   }
   for (const std::string& warning : definitions.warnings) print_note("warning: " + warning);
   HS_LET(const Sentences changes, find_changes(options, definitions));

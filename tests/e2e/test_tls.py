@@ -206,7 +206,7 @@ def test_a_reload_renews_the_certificate_unless_it_is_unusable(project, authorit
     project.run("get", "card", "c1")
 
 
-def test_files_that_cannot_be_used_stop_the_start_and_fail_the_check(project, authority):
+def test_files_that_cannot_be_used_stop_the_start_and_are_a_warning_of_check(project, authority):
     identity = authority.issue("server")
     good, secret = identity.settings(), identity.key.read_text()
     locked = project.folder / "locked.key"
@@ -219,15 +219,18 @@ def test_files_that_cannot_be_used_stop_the_start_and_fail_the_check(project, au
         ({"key": secret}, "path of a PEM file"),
     ]:
         project.define(definitions(tls=good | change))
-        for command in [("serve", "--listen", "127.0.0.1:0"), ("check",)]:
-            output = project.run(*command, status=2).output
+        # The key's own text is a mistake in the definitions, on any machine.
+        checked = 2 if secret in change.values() else 0
+        for *command, status in [("serve", "--listen", "127.0.0.1:0", 2), ("check", checked)]:
+            output = project.run(*command, status=status).output
             assert cause in output
             assert secret.splitlines()[1] not in output
 
 
 def test_a_check_on_another_server_needs_none_of_its_files(server, authority, new_project):
     elsewhere = new_project().define(definitions(tls={"certificate": "a.pem", "key": "a.key"}))
-    elsewhere.run("check", "--server", server.url, "--tls-ca", authority.certificate)
+    flags = "--server", server.url, "--tls-ca", authority.certificate
+    assert elsewhere.run("check", "--json", *flags).json()["warnings"] == []
 
 
 def test_an_expired_certificate_is_a_warning(project, authority):

@@ -4,9 +4,9 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "base/test_points.h"
 #include "features/ingest.h"
 
@@ -64,9 +64,7 @@ void Consumer::run(const std::stop_token& stop) {
     progress_.count_error();
     log(Level::error, "out of the Kafka group; joining it again shortly",
         {{"cause", Datum::string(ended.error().message)}});
-    std::mutex unshared;
-    std::unique_lock lock(unshared);
-    std::condition_variable_any().wait_for(lock, stop, kRejoinAfter, [] { return false; });
+    sleep_unless_stopped(stop, kRejoinAfter);
   }
 }
 
