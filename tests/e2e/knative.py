@@ -32,11 +32,12 @@ def is_retried(status: int) -> bool:
 
 
 def backoffs(delivery: dict[str, Any]) -> list[float]:
-    """The seconds before each retry."""
+    """The seconds before each retry, as the Kafka Broker has them: it counts retries from 1."""
     match = re.fullmatch(r"PT([\d.]+)S", delivery.get("backoffDelay", "PT0S"))
     assert match, f"this sender reads only delays in seconds: {delivery}"
     linear = delivery.get("backoffPolicy") == "linear"
-    return [float(match[1]) * (n if linear else 2**n) for n in range(delivery.get("retry", 0))]
+    retries = range(1, delivery.get("retry", 0) + 1)
+    return [float(match[1]) * (n if linear else 2**n) for n in retries]
 
 
 @dataclass

@@ -73,7 +73,7 @@ def test_an_outage_and_a_lost_reply_are_retried_with_backoff(server, operator, w
 
         [delivery] = Broker(port_of, sleep=waits.append).publish(click("a"))
     assert delivery.attempts == [NO_ANSWER, 503, NO_ANSWER, 202]
-    assert waits == [1, 2, 4]
+    assert waits == [2, 4, 8]
     assert clicks(operator) == 1
 
 
@@ -86,7 +86,7 @@ def test_after_the_last_retry_the_sink_keeps_the_event_for_a_replay(server, oper
 
         [delivery] = Broker(port_of, sleep=waits.append).publish(click("a"))
     assert delivery.attempts == [503] * 13
-    assert sum(waits[:12]) // 60 == 68
+    assert sum(waits[:12]) // 60 == 136
     assert delivery.dead_letter_attempts == [503, 202]
     assert not delivery.lost
     [letter] = operator.dead_letters()

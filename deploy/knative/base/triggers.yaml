@@ -1,5 +1,6 @@
 # One for each event type. `delivery` is here and not on the Broker, so that teams who share the
-# Broker each get their own dead letters. The retries last 68 minutes.
+# Broker each get their own dead letters. The Kafka Broker first waits twice `backoffDelay`, so the
+# retries last 136 minutes.
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata:
