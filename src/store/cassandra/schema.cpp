@@ -97,10 +97,10 @@ std::string create_keyspace(const Address& address, const Replication& replicati
       address.keyspace, copies, address.scylla ? "\n  AND tablets = {'enabled': false}" : "");
 }
 
-std::vector<std::string> create_tables(std::string_view keyspace, Duration span_keep) {
+std::vector<std::string> create_tables(const Address& address, Duration span_keep) {
   std::vector<std::string> statements;
   for (std::size_t i = 0; i < remote::kFamilyNames.size(); ++i) {
-    const std::string name = qualified_name(keyspace, static_cast<Family>(i));
+    const std::string name = qualified_name(address.keyspace, static_cast<Family>(i));
     const Policy policy = policy_of(static_cast<Family>(i), span_keep);
     std::string& statement = statements.emplace_back(fmt::format(
         "CREATE TABLE IF NOT EXISTS {}\n"
@@ -112,6 +112,8 @@ std::vector<std::string> create_tables(std::string_view keyspace, Duration span_
         "  AND comment = 'gc_grace_seconds: {}'",
         name, table_id(name), policy.compaction, policy.gc_grace / seconds{1}, policy.reason));
     if (!policy.more.empty()) statement += "\n  AND " + policy.more;
+    // By default, newer releases ignore gc_grace_seconds and keep every delete until a repair.
+    if (address.scylla) statement += "\n  AND tombstone_gc = {'mode': 'timeout'}";
   }
   return statements;
 }
@@ -134,7 +136,7 @@ std::string schema_script(const Address& address, Duration span_keep) {
   Replication replication = address.replication;
   if (replication.empty()) replication[address.stretched ? "" : address.data_centre] = kUsualCopies;
   std::string script = create_keyspace(address, replication) + ";\n\n";
-  for (const std::string& table : create_tables(address.keyspace, span_keep)) {
+  for (const std::string& table : create_tables(address, span_keep)) {
     script += table + ";\n\n";
   }
   return script + write_version(address.keyspace) + ";\n";

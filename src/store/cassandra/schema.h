@@ -14,7 +14,7 @@ inline constexpr unsigned kFormatVersion = 1;
 inline constexpr std::size_t kUsualCopies = 3;
 
 std::string create_keyspace(const Address& address, const Replication& replication);
-std::vector<std::string> create_tables(std::string_view keyspace, Duration span_keep);
+std::vector<std::string> create_tables(const Address& address, Duration span_keep);
 std::string write_version(std::string_view keyspace);
 // Gives the version as decimal digits.
 std::string read_version(std::string_view keyspace);

@@ -84,7 +84,7 @@ Result<void> create_schema(Session& session, const Address& address, const Repli
         {{"keyspace", Datum::string(address.keyspace)},
          {"replication", Datum::string(fmt::format("{}", copies))}});
   }
-  HS_TRY(change_schema(session, create_tables(address.keyspace, span_keep)));
+  HS_TRY(change_schema(session, create_tables(address, span_keep)));
   HS_LET(const Reply reply, session.run_one(Kind::conditional, {write_version(address.keyspace)}));
   return check_permitted(reply);
 }

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <ranges>
+
 #include "store/cassandra/cassandra_store.h"
 
 namespace hotspring::cql {
@@ -66,6 +68,16 @@ TEST(CassandraScript, FollowsTheUrlAndTheRetention) {
   EXPECT_THAT(script("scylla://a/k?replication=2", 22),
               AllOf(HasSubstr("'replication_factor': 2}"), HasSubstr("tablets"),
                     HasSubstr("'compaction_window_size': '1440'")));
+}
+
+TEST(CassandraScript, HasScyllaDbDropTheDeletesOfEveryTableAfterTheirGrace) {
+  const auto count = [](const std::string& url, std::string_view part) {
+    const std::string script = cassandra_schema(url, std::chrono::days{10}).value();
+    return std::ranges::distance(std::views::split(script, part)) - 1;
+  };
+  EXPECT_EQ(count("scylla://a/k", "AND tombstone_gc = {'mode': 'timeout'}"),
+            count("scylla://a/k", "CREATE TABLE"));
+  EXPECT_EQ(count("cassandra://a/k", "tombstone_gc"), 0);
 }
 
 }  // namespace
