@@ -1,4 +1,4 @@
-"""The query that the docs give for ClickHouse runs there."""
+"""ClickHouse takes the statements that the docs give for it."""
 
 import clickhouse_fixtures
 from clickhouse_fixtures import catch_up
@@ -17,3 +17,9 @@ def test_the_daily_mean_of_a_feature(project, database):
     catch_up(server)
     query = block_in("docs/clickhouse.md", "ClickHouse", "sql").text.replace("hotspring.", "DB.")
     assert database.rows(query) == [["2024-03-03", 12.5]]
+
+
+def test_dropping_a_replicated_table_parses(database):
+    """clickhouse-local does not run ON CLUSTER."""
+    statement = block_in("docs/clickhouse.md", "Clusters", "sql").text
+    assert "DropQuery" in database.column(f"EXPLAIN AST {statement}")[0]

@@ -27,6 +27,7 @@ from tools.redis_servers import Standalone
 # By page, heading and language.
 TESTED_ELSEWHERE = {
     ("docs/clickhouse.md", "ClickHouse", "sql"): "tests/connectors/test_doc_queries.py",
+    ("docs/clickhouse.md", "Clusters", "sql"): "tests/connectors/test_doc_queries.py",
     ("docs/firewall.md", "When good data is blocked", "apache"): "tests/deploy/test_firewall.py",
     ("docs/python.md", "Python", "python"): "tests/e2e/python/test_installed.py",
     ("docs/redis-cache.md", "A user with the fewest rights", "text"): (
@@ -91,7 +92,7 @@ def test_definitions_pass_check(project, server, block):
     # Through a server, `check` connects to none of the stores and brokers that they name.
     project.define(without_other_hosts(whole_definitions(block), project))
     variables = {name: name.ljust(16, "x") for name in re.findall(r"\${(\w+)}", block.text)}
-    project.run("check", "--server", server.url, env=variables)
+    assert project.run("check", "--server", server.url, env=variables).stderr == ""
 
 
 @examples(*(b for b in in_language("yaml") if b.text.startswith(OTHER_PROGRAMS)))
