@@ -57,6 +57,14 @@ def test_a_harmed_file(project, witness, rng, tally, harm, trials):
     assert refusals > 0
 
 
+def test_a_store_that_is_killed_again_and_again_has_lost_nothing(project, witness):
+    for _ in range(2):
+        project.serve().kill()
+    server = project.serve()
+    witness.perform(server, witness.writes[0])
+    witness.check(server.restart(kill=True).restart(kill=True), NOON)
+
+
 def test_a_log_that_is_put_back_is_read(project, witness):
     logs = {file: file.read_bytes() for file in project.data.glob("warm/*.log")}
     for file in logs:

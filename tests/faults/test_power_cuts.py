@@ -131,6 +131,8 @@ def recover(project, image, phase, witness):
     project.now = phase.now
     server = project.define(phase.definitions).serve()
     project.servers[:-1] = []
+    if phase.name in ("ingest", "start after a kill"):
+        server.restart(kill=True)  # what one recovery leaves must suit the next
     witness.check(server, phase.now)
     witness.perform(server, *witness.unacknowledged())
     server.maintain()

@@ -7,19 +7,40 @@
 #include <bit>
 
 #include "base/files.h"
+#include "store/rocksdb/status.h"
 
 namespace hotspring::rocks {
 namespace {
 
-// Only the default family is opened, which is empty, so the logs are read but nothing is kept.
-Result<std::uint64_t> last_recoverable(const std::filesystem::path& folder) {
+// The last sequence number that a read-only open of those families gets to.
+Result<std::uint64_t> replay(const std::filesystem::path& folder, const rocksdb::DBOptions& options,
+                             const std::vector<std::string>& names) {
+  std::vector<rocksdb::ColumnFamilyDescriptor> families;
+  families.reserve(names.size());
+  for (const std::string& name : names) families.emplace_back(name, rocksdb::ColumnFamilyOptions{});
   std::unique_ptr<rocksdb::DB> db;
-  rocksdb::Options options;
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  HS_TRY(checked(rocksdb::DB::OpenForReadOnly(options, folder.string(), families, &handles, &db)));
+  for (auto* handle : handles) db->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
+  return db->GetLatestSequenceNumber();
+}
+
+Result<bool> recovers(const std::filesystem::path& folder, std::uint64_t sequence) {
+  rocksdb::DBOptions options;
   options.max_file_opening_threads = 1;
   options.stats_dump_period_sec = 0;
-  const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, folder.string(), &db);
-  if (!status.ok()) return fail(Code::unavailable, "the warm store failed: {}", status.ToString());
-  return db->GetLatestSequenceNumber();
+  // The default family is empty, so with it alone the logs are read but nothing is kept. Two-phase
+  // commit keeps RocksDB from skipping the logs that only other families need.
+  options.allow_2pc = true;
+  HS_LET(std::uint64_t reached, replay(folder, options, {rocksdb::kDefaultColumnFamilyName}));
+  if (reached >= sequence) return true;
+
+  // That may have stopped at the torn end of a log which no family needs.
+  options.allow_2pc = false;
+  std::vector<std::string> names;
+  HS_TRY(checked(rocksdb::DB::ListColumnFamilies(options, folder.string(), &names)));
+  HS_LET(reached, replay(folder, options, names));
+  return reached >= sequence;
 }
 
 // A process that was killed leaves writes that were never synced. RocksDB replays them, and syncs
@@ -54,8 +75,8 @@ Result<std::unique_ptr<SyncedMark>> prepare_recovery(const std::filesystem::path
   std::uint64_t synced = 0;
   if (::pread(file, &synced, sizeof synced, 0) < 0) return cannot("read", path);
   if (synced > 0) {
-    HS_LET(const std::uint64_t recoverable, last_recoverable(folder));
-    if (recoverable < synced) {
+    HS_LET(const bool is_whole, recovers(folder, synced));
+    if (!is_whole) {
       return fail(Code::unavailable,
                   "the warm store has lost acknowledged writes: a .log or MANIFEST file in '{}' is "
                   "damaged or missing; put it back, restore a backup, or delete '{}' to go on "

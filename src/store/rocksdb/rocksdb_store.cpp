@@ -11,17 +11,14 @@
 #include "store/rocksdb/page_reader.h"
 #include "store/rocksdb/recovery.h"
 #include "store/rocksdb/resumer.h"
+#include "store/rocksdb/status.h"
 #include "store/store_files.h"
 
 namespace hotspring {
 namespace {
 
 using Family = rocksdb::ColumnFamilyHandle;
-
-Result<void> checked(const rocksdb::Status& status) {
-  if (status.ok()) return {};
-  return fail(Code::unavailable, "the warm store failed: {}", status.ToString());
-}
+using rocks::checked;
 
 class RocksDbStore final : public Store, public StoreInFiles {
  public:
