@@ -74,6 +74,11 @@ void tune_for_traces(Table table, rocksdb::ColumnFamilyOptions& options,
       options.write_buffer_size = 512 * kKiB;
       options.level0_file_num_compaction_trigger = 2;
       return;
+    case Table::span_search:
+      // Its flushes are tiny and never overlap, so each would stay a file of its own. Having to
+      // compress them makes a compaction merge them, where it would only move them.
+      options.compression_per_level = {rocksdb::kNoCompression, options.compression};
+      return;
     case Table::trace_index:
       // A trace is in few of the files. The filters grow with the traces, so they are paged.
       options.prefix_extractor = std::make_shared<PartitionPrefix>();
@@ -157,6 +162,9 @@ rocksdb::DBOptions database_options(std::size_t memory) {
   options.db_write_buffer_size = memory / 3;
   // Two compactions at once, so that writes do not stall for the length of a merge of large runs.
   if (memory < kLittleMemory) options.max_background_jobs = 3;
+  // Each open file takes a descriptor and some memory, and their number grows with the data.
+  options.max_open_files = static_cast<int>(std::max<std::size_t>(memory / (64 * kKiB), 64));
+  options.table_cache_numshardbits = 2;
   options.max_total_wal_size = 256 * kMiB;
   options.info_log_level = rocksdb::WARN_LEVEL;
   options.keep_log_file_num = 2;
