@@ -97,10 +97,13 @@ class Trials:
         self.counts["with a fault"] += any(record.verb == "fault" for record in records)
         for record in records:
             self.shim.disk.apply(record)
+        self.start_on(self.shim.disk.after_cut(), self.witness)
+
+    def start_on(self, image, witness):
         shutil.rmtree(self.after.data, ignore_errors=True)
-        write_out(self.shim.disk.after_cut(), self.after.folder)
+        write_out(image, self.after.folder)
         self.after.servers.clear()
-        self.witness.check(server := self.after.serve(), NOON)
+        witness.check(server := self.after.serve(), NOON)
         server.kill()
 
 
@@ -146,6 +149,33 @@ def test_a_fault_at_the_start_is_named_and_harms_nothing(new_project, rng, tally
         server.kill()
     tally(trials=len(calls), refused=refusals)
     assert refusals > 0
+
+
+@pytest.mark.parametrize("call", [1, 2], ids=["write", "sync"])
+@pytest.mark.parametrize("every", [20, pytest.param(1, marks=pytest.mark.slow)])
+def test_a_kill_or_a_cut_while_it_recovers(new_project, rng, tally, call, every):
+    trials = Trials(new_project, rng)
+    server, new = trials.start(), trials.new
+    shim, witness = trials.shim, trials.witness
+    witness.position = shim.position
+    witness.perform(server, new.events(5, NOON), new.spans(NOON), new.dead_letter())
+    start = shim.position()
+    shim.fail(call, errno.EIO, lasting=False)
+    while witness.attempt(server, new.events(5, NOON)):
+        shim.fail(call, errno.EIO, lasting=False)  # the indexer met it first
+    witness.perform(server, new.events(5, NOON))
+    server.kill()
+
+    cuts = 0
+    for number, record in enumerate(shim.records()):
+        shim.disk.apply(record)
+        if record.end > start and number % every == 0:
+            print(f"after {record.verb} at {record.end}")
+            for image in shim.disk.as_cached(), shim.disk.after_cut(rng):
+                trials.start_on(image, witness.as_at(record.end))
+                cuts += 1
+    tally(cuts=cuts)
+    assert cuts > 0
 
 
 @pytest.mark.parametrize("rounds", [10, pytest.param(200, marks=pytest.mark.slow)])

@@ -12,6 +12,8 @@
 namespace hotspring::rocks {
 namespace {
 
+constexpr const char* kTornLogNote = "RESUMING";
+
 // The last sequence number that a read-only open of those families gets to.
 Result<std::uint64_t> replay(const std::filesystem::path& folder, const rocksdb::DBOptions& options,
                              const std::vector<std::string>& names) {
@@ -25,8 +27,11 @@ Result<std::uint64_t> replay(const std::filesystem::path& folder, const rocksdb:
   return db->GetLatestSequenceNumber();
 }
 
-Result<bool> recovers(const std::filesystem::path& folder, std::uint64_t sequence) {
+Result<bool> recovers(const std::filesystem::path& folder, rocksdb::WALRecoveryMode mode,
+                      std::uint64_t sequence) {
   rocksdb::DBOptions options;
+  options.wal_recovery_mode = mode;
+  options.max_open_files = 20;
   options.max_file_opening_threads = 1;
   options.stats_dump_period_sec = 0;
   // The default family is empty, so with it alone the logs are read but nothing is kept. Two-phase
@@ -64,10 +69,27 @@ void SyncedMark::record(std::uint64_t sequence) const {
   std::ignore = ::pwrite(file_, &sequence, sizeof sequence, 0);
 }
 
-Result<std::unique_ptr<SyncedMark>> prepare_recovery(const std::filesystem::path& folder) {
+Result<void> note_torn_log(const std::filesystem::path& folder) {
+  HS_TRY(write_synced_file(folder / kTornLogNote, "\n"));
+  return sync_path(folder);
+}
+
+Result<void> forget_torn_log(const std::filesystem::path& folder) {
+  const std::filesystem::path note = folder / kTornLogNote;
+  if (::unlink(note.c_str()) == 0) return sync_path(folder);
+  if (errno != ENOENT) return cannot("remove", note);
+  return {};
+}
+
+Result<std::unique_ptr<SyncedMark>> prepare_recovery(const std::filesystem::path& folder,
+                                                     rocksdb::DBOptions& options) {
   std::error_code error;
   std::filesystem::create_directory(folder, error);
   if (error) return cannot("create", folder, error.value());
+  if (std::filesystem::exists(folder / kTornLogNote, error)) {
+    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
+    options.avoid_flush_during_recovery = false;
+  }
   const std::filesystem::path path = folder / "SYNCED";
   const int file = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
   if (file < 0) return cannot("open", path);
@@ -75,7 +97,7 @@ Result<std::unique_ptr<SyncedMark>> prepare_recovery(const std::filesystem::path
   std::uint64_t synced = 0;
   if (::pread(file, &synced, sizeof synced, 0) < 0) return cannot("read", path);
   if (synced > 0) {
-    HS_LET(const bool is_whole, recovers(folder, synced));
+    HS_LET(const bool is_whole, recovers(folder, options.wal_recovery_mode, synced));
     if (!is_whole) {
       return fail(Code::unavailable,
                   "the warm store has lost acknowledged writes: a .log or MANIFEST file in '{}' is "

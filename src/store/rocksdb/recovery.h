@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rocksdb/options.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -25,8 +27,16 @@ class SyncedMark {
   int file_;
 };
 
-// Call before opening the database in `folder`. If it has lost writes that were synced, this fails
-// and changes nothing, where opening would delete what is left of the logs.
-Result<std::unique_ptr<SyncedMark>> prepare_recovery(const std::filesystem::path& folder);
+// A failed write tears the log, and resuming then flushes one family after another. RocksDB refuses
+// to open what a kill leaves in between, unless this note has told us to expect it.
+Result<void> note_torn_log(const std::filesystem::path& folder);
+// Call once every family is flushed.
+Result<void> forget_torn_log(const std::filesystem::path& folder);
+
+// Call before opening the database in `folder` with `options`, and `forget_torn_log` after. If it
+// has lost writes that were synced, this fails and changes nothing, where opening would delete what
+// is left of the logs.
+Result<std::unique_ptr<SyncedMark>> prepare_recovery(const std::filesystem::path& folder,
+                                                     rocksdb::DBOptions& options);
 
 }  // namespace hotspring::rocks

@@ -1,11 +1,9 @@
 #include "store/rocksdb/resumer.h"
 
-#include <absl/cleanup/cleanup.h>
-#include <unistd.h>
-
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "store/rocksdb/recovery.h"
 
 namespace hotspring::rocks {
 namespace {
@@ -22,7 +20,7 @@ bool takes_writes(rocksdb::DB& db) {
 
 // Resuming writes out all that is in memory, because the log can no longer be trusted. An attempt
 // that fails leaves more in memory, so it is only made on a disk that looks well.
-Result<void> probe_disk(rocksdb::DB& db) {
+Result<void> check_room(rocksdb::DB& db) {
   const std::filesystem::path folder = db.GetName();
   std::uint64_t unflushed = 0;
   db.GetAggregatedIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &unflushed);
@@ -30,9 +28,7 @@ Result<void> probe_disk(rocksdb::DB& db) {
       std::filesystem::space(folder, unknown).available < unflushed + kMiB) {
     return cannot("write in", folder, ENOSPC);
   }
-  const std::filesystem::path probe = folder / "probe";
-  const absl::Cleanup tidying = [&probe] { ::unlink(probe.c_str()); };
-  return write_synced_file(probe, "\n");
+  return {};
 }
 
 }  // namespace
@@ -50,11 +46,13 @@ Result<void> Resumer::resume(rocksdb::DB& db) {
 }
 
 Result<void> Resumer::attempt(rocksdb::DB& db) {
-  HS_TRY(probe_disk(db));
+  HS_TRY(check_room(db));
+  HS_TRY(note_torn_log(db.GetName()));  // which also tries the disk
   const rocksdb::Status status = db.Resume();
   pause_ = status.ok() ? kLeastPause : std::min(2 * pause_, kLongestPause);
   if (!status.ok()) return fail(Code::unavailable, "{}", status.ToString());
   log(Level::info, "the warm store takes writes again");
+  std::ignore = forget_torn_log(db.GetName());  // or else the next start does
   return {};
 }
 

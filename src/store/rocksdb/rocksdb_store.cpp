@@ -130,6 +130,7 @@ class RocksDbStore final : public Store, public StoreInFiles {
   }
 
   Result<HeldFiles> hold_files() override {
+    HS_TRY(resumer_->resume(*db_));
     HS_TRY(checked(db_->DisableFileDeletions()));
     HeldFiles held{.folder = db_->GetName()};
     held.hold = std::shared_ptr<void>(
@@ -226,11 +227,12 @@ Result<std::unique_ptr<Store>> open_rocksdb_store(const std::filesystem::path& f
   const auto resumer = std::make_shared<rocks::Resumer>();
   rocksdb::DBOptions options = rocks::database_options(memory);
   options.listeners.push_back(resumer);
-  HS_LET(auto mark, rocks::prepare_recovery(folder));
+  HS_LET(auto mark, rocks::prepare_recovery(folder, options));
   HS_TRY(checked(
       rocksdb::DB::Open(options, folder.string(), rocks::column_families(memory), &families, &db)));
   auto store = std::make_unique<RocksDbStore>(std::move(db), std::move(families), resumer,
                                               std::move(mark), workers);
+  HS_TRY(rocks::forget_torn_log(folder));
   HS_TRY(sync_folders_above(folder));
   return store;
 }
