@@ -136,7 +136,7 @@ Result<std::unique_ptr<TableEncoder>> make_encoder(OutputFormat format, OutputFi
                                          : open_encoder<ArrowEncoder>(file, schema);
 }
 
-Result<void> Turns::take(std::size_t number, Result<TableEncoder::Write> step) {
+Result<void> WriteTurns::take(std::size_t number, Result<TableEncoder::Write> step) {
   std::unique_lock lock(mutex_);
   passed_.wait(lock, [&] { return next_ == number; });
   Result<void> done = step ? (*step)() : std::unexpected(step.error());

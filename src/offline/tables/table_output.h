@@ -37,7 +37,7 @@ Result<std::unique_ptr<TableEncoder>> make_encoder(OutputFormat format, OutputFi
                                                    bool escape_formulas);
 
 // Lets threads that work at once take a last step in order. Each number from 0 must come once.
-class Turns {
+class WriteTurns {
  public:
   Result<void> take(std::size_t number, Result<TableEncoder::Write> step);
 

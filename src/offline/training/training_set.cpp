@@ -186,7 +186,7 @@ class TrainingJob {
       columns.append_range(features);
       return encoder->prepare(arrow::RecordBatch::Make(schema, rows->num_rows(), columns));
     };
-    Turns turns;
+    WriteTurns turns;
     Crew crew(resources_.threads);
     for (std::size_t number = 0; number < batches_; ++number) {
       HS_TRY(resources_.report("writing rows: {}%", 100 * number / batches_));
