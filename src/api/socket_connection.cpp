@@ -249,7 +249,10 @@ void SocketConnection::tick() {
     unserved_ += kTick;
     if (is_past(unserved_, kLongestUnserved)) return close();
   }
-  progress_ = std::max(kLeastProgress, conversation_->held() / kHeldForEachByteMoved);
+  // A task may be growing the claim, on another thread.
+  if (!awaiting_task_) {
+    progress_ = std::max(kLeastProgress, conversation_->held() / kHeldForEachByteMoved);
+  }
   // Others may have left room for its replies.
   if (writing_ && can_serve()) advance();
   if (awaiting_task_ || tasks_aside_ > 0) {

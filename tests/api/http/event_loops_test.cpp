@@ -78,8 +78,11 @@ class Lines final : public Conversation {
     if (!bytes.contains('\n')) return false;
     connection_.input().consume(bytes.find('\n') + 1);
     if (bytes.starts_with("slow")) {
-      connection_.run(work_.run(),
-                      [this](const std::string& text) { connection_.output() += text; });
+      in_task_ = true;
+      connection_.run(work_.run(), [this](const std::string& text) {
+        in_task_ = false;
+        connection_.output() += text;
+      });
     } else if (bytes.starts_with("large")) {
       connection_.output().append(64 * kMiB, 'x');
     } else {
@@ -88,9 +91,15 @@ class Lines final : public Conversation {
     return true;
   }
 
+  std::size_t held() const override {
+    EXPECT_FALSE(in_task_) << "a task may be changing the claim";
+    return 0;
+  }
+
  private:
   Connection& connection_;
   SlowWork& work_;
+  bool in_task_ = false;
 };
 
 class EventLoopsTest : public testing::Test {
