@@ -2,22 +2,13 @@
 
 #include <cmath>
 
+#include "base/row_check.h"
+
 namespace hotspring::aggregate {
 namespace {
 
 // Beyond any sum of squares of doubles, and well within a Real.
 constexpr std::int64_t kLargestExponent = 4096;
-
-bool has_type(Datum value, FieldType type) {
-  if (!type.list) return value.kind() == type.kind;
-  if (value.kind() != Kind::list) return false;
-  ByteReader items(value.bytes());
-  while (!items.at_end()) {
-    const Datum item = read_datum(items);
-    if (!item.is_null() && item.kind() != type.kind) return false;
-  }
-  return items.ok();
-}
 
 }  // namespace
 
@@ -37,18 +28,12 @@ Real read_real(ByteReader& reader) {
   if (sign == 0) return 0;
   const std::int64_t exponent = reader.signed_varint();
   const auto mantissa = static_cast<Real>(std::byteswap(reader.varint()));
-  if ((sign != 1 && sign != -1) || exponent < -kLargestExponent || exponent > kLargestExponent) {
+  if ((sign != 1 && sign != -1) || mantissa < 0x1p63L || exponent < -kLargestExponent ||
+      exponent > kLargestExponent) {
     reader.mark_damaged();
     return 0;
   }
   return std::ldexp(sign < 0 ? -mantissa : mantissa, static_cast<int>(exponent) - 64);
-}
-
-Time read_time(ByteReader& reader) {
-  const Time time = from_micros(reader.signed_varint());
-  if (time >= kDawn && time <= kNever) return time;
-  reader.mark_damaged();
-  return {};
 }
 
 Datum read_value(ByteReader& reader, FieldType type) {

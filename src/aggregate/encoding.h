@@ -16,7 +16,6 @@ void put_real(std::string& out, Real value);
 Real read_real(ByteReader& reader);
 
 inline void put_time(std::string& out, Time time) { put_signed(out, to_micros(time)); }
-Time read_time(ByteReader& reader);
 
 // A put_datum of `type`.
 Datum read_value(ByteReader& reader, FieldType type);

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/stored_time.h"
 #include "base/time.h"
 
 namespace hotspring {
@@ -143,7 +144,7 @@ inline Datum read_datum(ByteReader& reader) {
     case Kind::string:
       return Datum::string(reader.sized());
     case Kind::timestamp:
-      return Datum::timestamp(from_micros(reader.signed_varint()));
+      return Datum::timestamp(read_time(reader));
     case Kind::list:
       return Datum::list(reader.sized());
     case Kind::map:

@@ -32,9 +32,10 @@ inline void put_event(std::string& out, const Event& event) {
 
 inline Event read_event(ByteReader& reader) {
   Event event;
-  event.time = from_micros(static_cast<std::int64_t>(reader.fixed()));
+  const std::uint64_t micros = reader.fixed();  // unsigned, so that damage cannot overflow the sum
+  event.time = checked_time(static_cast<std::int64_t>(micros), reader);
   event.id = reader.fixed();
-  event.arrived = event.time + Duration{reader.signed_varint()};
+  event.arrived = checked_time(static_cast<std::int64_t>(micros + reader.signed_varint()), reader);
   event.row = reader.sized();
   return event;
 }

@@ -5,6 +5,7 @@
 #include "base/datum.h"
 #include "base/hash.h"
 #include "base/render.h"
+#include "base/stored_time.h"
 
 namespace hotspring {
 namespace {
@@ -26,9 +27,10 @@ Result<DeadLetter> decode(std::string_view bytes) {
   letter.reason = reader.sized();
   letter.event = reader.sized();
   letter.occurrence = reader.varint();
-  letter.received = from_micros(reader.signed_varint());
+  letter.received = read_time(reader);
   letter.options = reader.rest();
-  if (!reader.ok()) return damaged(Table::dead_letters);
+  if (!reader.ok() || letter.form > DeadLetter::Form::attributes)
+    return damaged(Table::dead_letters);
   return letter;
 }
 

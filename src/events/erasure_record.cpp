@@ -1,5 +1,6 @@
 #include "events/erasure_record.h"
 
+#include "base/stored_time.h"
 #include "events/tombstones.h"
 
 namespace hotspring {
@@ -50,16 +51,14 @@ Task<Result<std::vector<ErasureRecord>>> load_erasures(Store& store) {
                          .events = read_identities(reader),
                          .own_partitions = read_names(reader)};
     for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
-      record.days.insert(
-          {std::string(reader.sized()), Day{std::chrono::days{reader.signed_varint()}}});
+      record.days.insert({std::string(reader.sized()), read_day_since({}, reader)});
     }
     for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
       const std::string partition(reader.sized());
-      record.other_partitions[partition] = from_micros(reader.signed_varint());
+      record.other_partitions[partition] = read_time(reader);
     }
     for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
-      record.marks.push_back(
-          {std::string(reader.sized()), reader.varint(), from_micros(reader.signed_varint())});
+      record.marks.push_back({std::string(reader.sized()), reader.varint(), read_time(reader)});
     }
     while (!reader.at_end()) record.letters.push_back(reader.fixed());
     if (!reader.ok()) return damaged(Table::tombstones);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/stored_time.h"
+
 namespace hotspring {
 namespace {
 
@@ -35,8 +37,8 @@ Task<Result<void>> assign_first_arrivals(Store& store, Batch& batch, Time now) {
     for (std::size_t i = 0; i < claims.size(); ++i) {
       auto& [applied, found] = outcomes[i];
       ByteReader row(applied || !found ? *claims[i].mutation.value : *found);
-      untimed[i]->time = from_micros(row.signed_varint());
-      const Time written = from_micros(row.signed_varint());
+      untimed[i]->time = read_time(row);
+      const Time written = read_time(row);
       if (applied || (found && now - written < kRemembered)) continue;
       claims[i].expected = std::move(found);
       std::swap(claims[unsettled], claims[i]);

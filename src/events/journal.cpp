@@ -16,7 +16,8 @@ void put_entry(std::string& out, const Source& source, std::string_view events) 
 Result<JournalEntry> read_entry(std::uint64_t sequence, std::string_view bytes) {
   ByteReader reader(bytes);
   JournalEntry entry{sequence, reader.sized(), read_fields(reader), reader.rest()};
-  if (!reader.ok()) return damaged(Table::journal);
+  if (!reader.ok() || !for_each_event(entry.events, [](const Event&) {}))
+    return damaged(Table::journal);
   return entry;
 }
 

@@ -1,5 +1,7 @@
 #include "events/manifest.h"
 
+#include "base/stored_time.h"
+
 namespace hotspring {
 namespace {
 
@@ -45,15 +47,11 @@ Task<Result<Manifest>> load_manifest(Store& store) {
   HS_CO_TRY(co_await scan_all(store, scan, [&](Row& stored) -> Result<void> {
     ByteReader reader(stored.value);
     if (stored.clustering.starts_with(kHorizon)) {
-      manifest.horizon = from_micros(reader.signed_varint());
+      manifest.horizon = read_time(reader);
     } else {
       const std::string source(reader.sized());
-      ColdFile file{stored.clustering.substr(1),
-                    reader.varint(),
-                    reader.varint(),
-                    reader.varint(),
-                    from_micros(reader.signed_varint()),
-                    from_micros(reader.signed_varint())};
+      ColdFile file{stored.clustering.substr(1), reader.varint(),  reader.varint(), reader.varint(),
+                    read_time(reader),           read_time(reader)};
       manifest.days[{source, day_of(file.first)}].push_back(std::move(file));
     }
     if (!reader.ok()) return damaged(Table::cold_files);
@@ -93,8 +91,7 @@ Task<Result<std::vector<Stray>>> load_strays(Store& store) {
   std::vector<Stray> strays;
   const Scan scan{Table::cold_files, kAllFiles, std::string(1, kStray)};
   HS_CO_TRY(co_await scan_all(store, scan, [&](Row& stored) -> Result<void> {
-    strays.push_back(
-        {stored.clustering.substr(1), from_micros(ByteReader(stored.value).signed_varint())});
+    strays.push_back({stored.clustering.substr(1), leading_time(stored.value)});
     return {};
   }));
   co_return strays;

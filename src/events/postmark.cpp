@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "base/stored_time.h"
 #include "lake/messages/message.h"
 
 namespace hotspring {
@@ -32,7 +33,7 @@ std::string Postmark::as_options() const {
 std::optional<Postmark> Postmark::from_options(std::string_view options) {
   if (!options.starts_with(kPostmarkTag)) return std::nullopt;
   ByteReader reader(options.substr(kPostmarkTag.size()));
-  return Postmark{reader.fixed(), from_micros(reader.signed_varint())};
+  return Postmark{reader.fixed(), read_time(reader)};
 }
 
 }  // namespace hotspring

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/stored_time.h"
+
 namespace hotspring {
 namespace {
 
@@ -14,9 +16,7 @@ void put_identity(std::string& out, Identity identity) {
   put_fixed(out, identity.second);
 }
 
-Identity read_identity(ByteReader& reader) {
-  return {from_micros(reader.signed_varint()), reader.fixed()};
-}
+Identity read_identity(ByteReader& reader) { return {read_time(reader), reader.fixed()}; }
 
 void put_identities(std::string& out, std::span<const Identity> identities) {
   put_varint(out, identities.size());
@@ -37,7 +37,7 @@ Task<Result<Tombstones>> Tombstones::load(Store& store) {
   HS_CO_TRY(co_await scan_all(store, scan, [&](Row& row) -> Result<void> {
     ByteReader reader(row.value);
     Tombstone& stone = all.by_digest_[row.clustering];
-    stone = {from_micros(reader.signed_varint()), read_identities(reader)};
+    stone = {read_time(reader), read_identities(reader)};
     while (!reader.at_end()) all.letters_.insert(stone.letters.emplace_back(reader.fixed()));
     if (!reader.ok()) return damaged(Table::tombstones);
     return {};

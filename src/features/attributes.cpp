@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/event.h"
+#include "base/row_check.h"
 
 namespace hotspring {
 namespace {
@@ -69,7 +70,11 @@ class LastWrites final : public State {
 
   void decode(ByteReader& reader) override {
     clear();
-    const auto restore = [this](const Event& event) { keep(event.identity(), event.row); };
+    static const std::vector<Field> kFields = attribute_timeline("").fields;
+    const auto restore = [&](const Event& event) {
+      if (!is_row_of(kFields, event.row)) return reader.mark_damaged();
+      keep(event.identity(), event.row);
+    };
     if (!for_each_event(reader.sized(), restore)) reader.mark_damaged();
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/stored_time.h"
 #include "features/attributes.h"
 
 namespace hotspring {
@@ -88,9 +89,8 @@ Task<Result<Catalog>> load_catalog(Store& store) {
   Catalog catalog{.served = std::string(reader.sized()), .last_id = reader.varint()};
   while (!reader.at_end()) {
     catalog.timelines.push_back({std::string(reader.sized()), std::string(reader.sized()),
-                                 read_fields(reader), read_fields(reader),
-                                 Duration{reader.signed_varint()}, read_names(reader),
-                                 reader.varint(), reader.varint() != 0});
+                                 read_fields(reader), read_fields(reader), read_duration(reader),
+                                 read_names(reader), reader.varint(), reader.varint() != 0});
   }
   if (!reader.ok()) co_return damaged(Table::catalog);
   co_return catalog;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/row_check.h"
 #include "definitions/convert.h"
 #include "features/expiry.h"
 #include "features/samples.h"
@@ -110,7 +111,8 @@ std::optional<Head> History::head(const TimelinePlan& plan) const {
 bool is_current(const TimelinePlan& plan, const Head& head, Time oldest_warm, Time horizon) {
   if (!head.intact || head.newest < horizon) return false;
   // A state cannot tell a late event from a repeat, nor give one up. Without states, none matters.
-  const bool same_events = oldest_warm > head.newest && head.days.front() >= horizon;
+  const bool same_events =
+      oldest_warm > head.newest && !head.days.empty() && head.days.front() >= horizon;
   return std::ranges::all_of(plan.aggregations, [&](const AggregationPlan& each) {
     return !each.all_time || (same_events && head.states.contains(state_name(plan, each)));
   });
@@ -119,6 +121,8 @@ bool is_current(const TimelinePlan& plan, const Head& head, Time oldest_warm, Ti
 Result<History> assemble_history(const TimelinePlan& plan, std::string_view key,
                                  const std::optional<Head>& head, std::vector<Event> warm,
                                  Time fold_through, const Archive& cold) {
+  const auto is_sound = [&](const Event& event) { return is_row_of(plan.spec.fields, event.row); };
+  if (!std::ranges::all_of(warm, is_sound)) return damaged(Table::timelines);
   const Time horizon = horizon_of(plan.spec.source, *cold.manifest());
   std::erase_if(warm, [&](const Event& event) { return event.time < horizon; });
   keep_earliest(warm);

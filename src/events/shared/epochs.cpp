@@ -1,5 +1,7 @@
 #include "events/shared/epochs.h"
 
+#include "base/stored_time.h"
+
 namespace hotspring {
 namespace {
 
@@ -12,8 +14,7 @@ Epochs Epochs::load(const Ledger& ledger) {
   const auto row = ledger.get(Table::ledger, kEpochsRow);
   if (!row) return {};
   ByteReader reader(*row);
-  return {reader.varint(), from_micros(reader.signed_varint()), reader.varint(), reader.varint(),
-          reader.varint()};
+  return {reader.varint(), read_time(reader), reader.varint(), reader.varint(), reader.varint()};
 }
 
 Mutation Epochs::save() const {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/stored_time.h"
 #include "features/warm/partition.h"
 
 namespace hotspring {
@@ -64,8 +65,7 @@ CacheGate::Named CacheGate::named() const {
   const auto row = ledger_.get(Table::ledger, kCacheRow);
   if (!row) return {};
   ByteReader reader(*row);
-  return {std::string(reader.sized()), reader.fixed(), reader.varint() != 0,
-          from_micros(reader.signed_varint())};
+  return {std::string(reader.sized()), reader.fixed(), reader.varint() != 0, read_time(reader)};
 }
 
 Mutation CacheGate::Named::save() const {

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/stored_time.h"
 
 namespace hotspring {
 namespace {
@@ -62,7 +63,7 @@ Result<bool> EntityLocks::Held::try_take(std::span<const std::string> names) {
   for (const auto& [name, page] : std::views::zip(names, pages)) {
     std::optional<std::string> found;
     if (!page.rows.empty()) found = page.rows.front().value;
-    if (found && from_micros(ByteReader(*found).signed_varint()) >= now) return false;
+    if (found && leading_time(*found) >= now) return false;
     puts.push_back(lock_put(name, value_, std::move(found)));
   }
   HS_LET(const auto outcomes, wait(store_.put_if(puts, Durability::synced)));
@@ -87,8 +88,7 @@ Result<void> EntityLocks::Held::let_go() {
   }
   const auto outcomes = wait(store_.put_if(puts, Durability::synced));
   // Well within the term nobody else can have had them, and they free themselves.
-  if (!outcomes && now + (kLockTerm / 2) < from_micros(ByteReader(value_).signed_varint()))
-    return {};
+  if (!outcomes && now + (kLockTerm / 2) < leading_time(value_)) return {};
   HS_TRY(outcomes);
   if (std::ranges::all_of(*outcomes, &PutOutcome::applied)) return {};
   return fail(Code::unavailable, "the edit took so long that another replica's came between");

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/stored_time.h"
 #include "events/shared/epochs.h"
 #include "events/tombstones.h"
 
@@ -50,12 +51,12 @@ void read_state(ByteReader& reader, Partition& partition) {
     partition.blocks.push_back({"", std::string(loose)});
   }
   for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
-    partition.sealing.merges.push_back({reader.varint(), from_micros(reader.signed_varint())});
+    partition.sealing.merges.push_back({reader.varint(), read_time(reader)});
   }
   while (!reader.at_end()) {
-    partition.sealing.closed.push_back(
-        {std::string(reader.sized()), read_identity(reader), read_identity(reader), reader.varint(),
-         Duration{reader.signed_varint()}, std::string(reader.sized())});
+    partition.sealing.closed.push_back({std::string(reader.sized()), read_identity(reader),
+                                        read_identity(reader), reader.varint(),
+                                        read_duration(reader), std::string(reader.sized())});
   }
 }
 

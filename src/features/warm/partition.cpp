@@ -1,6 +1,7 @@
 #include "features/warm/partition.h"
 
 #include "base/hash.h"
+#include "base/stored_time.h"
 #include "events/source_rules.h"
 
 namespace hotspring {
@@ -47,10 +48,12 @@ void encode_head(std::string& out, const Head& head) {
 }
 
 Head decode_head(ByteReader& reader) {
-  Head head{.newest = from_micros(reader.signed_varint()), .intact = reader.varint() != 0};
+  Head head{.newest = read_time(reader), .intact = reader.varint() != 0};
   Day day{};
   for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
-    head.days.push_back(day += std::chrono::days{reader.signed_varint()});
+    day = read_day_since(day, reader);
+    if (!head.days.empty() && day <= head.days.back()) reader.mark_damaged();
+    head.days.push_back(day);
   }
   while (!reader.at_end()) {
     const std::uint64_t aggregation = reader.fixed();

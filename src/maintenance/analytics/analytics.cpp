@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/stored_time.h"
 
 namespace hotspring {
 namespace {
@@ -131,7 +132,7 @@ void Analytics::note_outcome(const Result<FeedReport>& outcome) {
 
 Result<void> Analytics::load_fed_at() {
   HS_LET(const auto row, wait(read_one(sources_.warm, Table::catalog, kAnalyticsRows, kFedAtRow)));
-  if (row) fed_at_ = std::max(fed_at_.load(), from_micros(ByteReader(*row).signed_varint()));
+  if (row) fed_at_ = std::max(fed_at_.load(), leading_time(*row));
   return {};
 }
 

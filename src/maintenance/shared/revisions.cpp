@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "base/stored_time.h"
 #include "definitions/parse.h"
 #include "features/attributes.h"
 #include "features/shared/shared_tier.h"
@@ -26,8 +27,7 @@ Result<Revisions> Revisions::load(LedgerStore& store) {
   HS_LET(all.stored_, wait(load_stored_sources(store)));
   for (const Row& row : store.ledger().scan({Table::catalog, kRevisions})) {
     ByteReader reader(row.value);
-    all.by_hash_[row.clustering] = {std::string(reader.sized()),
-                                    from_micros(reader.signed_varint())};
+    all.by_hash_[row.clustering] = {std::string(reader.sized()), read_time(reader)};
   }
   return all;
 }

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/bytes.h"
+#include "base/stored_time.h"
 
 namespace hotspring {
 namespace {
@@ -79,7 +80,7 @@ Result<void> SharedTurns::take_turn(bool urgent) {
 
 bool SharedTurns::is_asked_for() const {
   const auto row = ledger_.get(Table::ledger, kTurnAskedFor);
-  return row && from_micros(ByteReader(*row).signed_varint()) > Clock::wall_time();
+  return row && leading_time(*row) > Clock::wall_time();
 }
 
 Result<void> SharedTurns::renew() {
@@ -90,8 +91,7 @@ Result<void> SharedTurns::renew() {
 std::optional<LastPass> SharedTurns::last_pass() const {
   return ledger_.get(Table::ledger, kLastPassRow).transform([](const std::string& row) {
     ByteReader reader(row);
-    return LastPass{reader.varint(), from_micros(reader.signed_varint()),
-                    from_micros(reader.signed_varint())};
+    return LastPass{reader.varint(), read_time(reader), read_time(reader)};
   });
 }
 

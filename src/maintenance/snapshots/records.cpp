@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/stored_time.h"
 
 namespace hotspring {
 namespace {
@@ -48,8 +49,6 @@ std::string encode_time(Time time) {
   return value;
 }
 
-Time time_in(const Row& row) { return from_micros(ByteReader(row.value).signed_varint()); }
-
 }  // namespace
 
 Task<Result<void>> write_snapshot_rows(Store& store, std::span<const Mutation> rows,
@@ -77,8 +76,9 @@ Task<Result<std::map<Day, SnapshotState>>> load_snapshot_states(Store& store) {
   std::map<Day, SnapshotState> states;
   const Scan scan = scan_days(kStateRow, day_of(kDawn), day_of(kNever));
   HS_CO_TRY(co_await scan_all(store, scan, [&](Row& row) -> Result<void> {
-    if (row.value.size() != 1) return damaged(Table::catalog);
-    states[day_in(row)] = static_cast<SnapshotState>(row.value.front());
+    const auto state = static_cast<SnapshotState>(ByteReader(row.value).byte());
+    if (row.value.size() != 1 || state > SnapshotState::summarised) return damaged(Table::catalog);
+    states[day_in(row)] = state;
     return {};
   }));
   co_return states;
@@ -147,7 +147,7 @@ Task<Result<ExportTimes>> load_export_times(Store& store) {
   ExportTimes times;
   const Scan scan = scan_days(kExportRow, day_of(kDawn), day_of(kNever));
   HS_CO_TRY(co_await scan_all(store, scan, [&](Row& row) -> Result<void> {
-    times[day_in(row)] = time_in(row);
+    times[day_in(row)] = leading_time(row.value);
     return {};
   }));
   co_return times;
@@ -165,7 +165,7 @@ Task<Result<std::map<Day, SnapshotRequest>>> load_snapshot_requests(Store& store
   const Scan scan = scan_days(kRequestRow, day_of(kDawn), day_of(kNever));
   HS_CO_TRY(co_await scan_all(store, scan, [&](Row& row) -> Result<void> {
     SnapshotRequest& request = requests[day_in(row)];
-    request.at = time_in(row);
+    request.at = leading_time(row.value);
     request.removals.push_back({Table::catalog, kSnapshotRows, row.clustering});
     return {};
   }));

@@ -122,7 +122,9 @@ std::optional<Statistics> Statistics::decode(std::string_view bytes) {
     owner.entities = reader.varint();
     owner.values = reader.varint();
     for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
-      OfFeature& held = owner.features[reader.sized()];
+      const auto [entry, is_new] = owner.features.try_emplace(reader.sized());
+      if (!is_new) return std::nullopt;
+      OfFeature& held = entry->second;
       held.present = reader.varint();
       held.mean.decode(reader);
       for (Datum* bound : {&held.min, &held.max}) {

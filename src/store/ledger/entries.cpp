@@ -66,6 +66,7 @@ Result<std::vector<Mutation>> load_entry(Store& store, std::string_view row) {
     if (!part) return damaged(Table::ledger);
     bytes += *part;
   }
+  if (!reader.ok()) return damaged(Table::ledger);
   return decode(bytes.append(reader.rest()));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/stored_time.h"
 
 namespace hotspring {
 namespace {
@@ -49,7 +50,7 @@ LedgerLease::Holder LedgerLease::holder() const {
   const auto row = ledger_.get(Table::ledger, kLeases, name_);
   if (!row) return {};
   ByteReader reader(*row);
-  return {reader.fixed(), from_micros(reader.signed_varint())};
+  return {reader.fixed(), read_time(reader)};
 }
 
 Mutation LedgerLease::extension() const {

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/stored_time.h"
 
 namespace hotspring::traces {
 namespace {
@@ -10,8 +11,6 @@ namespace {
 // By the wall clock. Clocks that disagree cost some repeated work, and never a wrong answer.
 constexpr Duration kLeaseTerm = std::chrono::seconds{15};
 constexpr Duration kRenewAfter = kLeaseTerm / 5;
-
-Time end_of(std::string_view lease) { return from_micros(ByteReader(lease).signed_varint()); }
 
 }  // namespace
 
@@ -24,14 +23,14 @@ Result<bool> Lease::acquire() {
   if (!store_.is_shared()) return true;
   // A read costs much less than a conditional put, and does not get in the holder's way.
   HS_LET(std::optional<std::string> stored, read());
-  if (stored && end_of(*stored) > Clock::wall_time()) return false;
+  if (stored && leading_time(*stored) > Clock::wall_time()) return false;
   HS_LET(const PutOutcome outcome, extend(std::move(stored)));
   return outcome.applied;
 }
 
 Result<void> Lease::renew() {
   if (!store_.is_shared()) return {};
-  if (held_ && Clock::wall_time() < end_of(*held_) - kLeaseTerm + kRenewAfter) {
+  if (held_ && Clock::wall_time() < leading_time(*held_) - kLeaseTerm + kRenewAfter) {
     HS_LET(const std::optional<std::string> stored, read());
     if (stored == held_) return {};
   } else {

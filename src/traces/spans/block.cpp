@@ -10,7 +10,7 @@ namespace {
 
 std::uint32_t read_small(ByteReader& reader) { return static_cast<std::uint32_t>(reader.varint()); }
 
-Origin read_origin(ByteReader reader) {
+Origin read_origin(ByteReader& reader) {
   return {reader.sized(), reader.sized(), read_small(reader), reader.sized(), reader.sized(),
           reader.sized(), reader.sized(), read_small(reader), reader.sized()};
 }
@@ -28,8 +28,9 @@ void put_heading(std::string& out, const Span& span) {
   }
 }
 
-void read_heading(ByteReader reader, Span& span) {
+void read_heading(ByteReader& reader, Span& span) {
   span.status = static_cast<StatusCode>(reader.byte());
+  if (span.status > StatusCode::error) reader.mark_damaged();
   for (std::uint32_t* number :
        {&span.flags, &span.dropped_attributes, &span.dropped_events, &span.dropped_links}) {
     *number = read_small(reader);
@@ -114,7 +115,12 @@ Result<void> read_outline(std::string_view block, std::vector<SpanOutline>& span
   std::vector<std::size_t> numbers;
   for (SpanOutline& span : std::span(spans).subspan(first)) {
     const std::size_t own = all_facts.next_number();
-    if (own == numbers.size()) numbers.push_back(number(all_facts[own]));
+    if (own == numbers.size()) {
+      ByteReader facts(all_facts[own]);
+      read_facts(facts);
+      if (!facts.ok()) return damaged(Table::spans);
+      numbers.push_back(number(all_facts[own]));
+    }
     span.facts = numbers[own];
   }
   if (!reader.ok() || !all_facts.ok()) return damaged(Table::spans);
@@ -133,8 +139,8 @@ Result<void> read_spans(std::string_view block, const std::function<bool(TraceId
   for (const SpanOutline& outline : outlines) {
     const bool is_wanted = wanted(outline.trace);
     ByteReader facts_reader(all_facts.next());
-    const ByteReader origin_reader(body.next());
-    const ByteReader heading_reader(body.next());
+    ByteReader origin_reader(body.next());
+    ByteReader heading_reader(body.next());
     attributes.clear();
     for (std::size_t left = body.count(); left > 0; --left) {
       const std::string_view attribute = body.next();
@@ -147,6 +153,8 @@ Result<void> read_spans(std::string_view block, const std::function<bool(TraceId
     Span span{outline.trace,  outline.id, outline.parent, outline.start_ns,
               outline.end_ns, &origin,    facts.kind};
     read_heading(heading_reader, span);
+    if (!facts_reader.ok() || !origin_reader.ok() || !heading_reader.ok())
+      return damaged(Table::spans);
     span.attributes = attributes;
     visit(span, facts);
   }

@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t kWorthCompressing = 96;
 constexpr int kZstdLevel = 1;
 constexpr std::size_t kLargestColumn = 4096 * kMiB;
+// A block of Zstandard that holds anything takes at least four bytes.
+constexpr std::size_t kMostExpansion = ZSTD_BLOCKSIZE_MAX / 4;
 
 }  // namespace
 
@@ -38,7 +40,8 @@ std::string read_column(ByteReader& reader) {
   const std::string_view bytes = reader.sized();
   if (size == 0) return std::string(bytes);
   std::string column;
-  if (size <= kLargestColumn && size == ZSTD_getFrameContentSize(bytes.data(), bytes.size())) {
+  if (size <= std::min(kLargestColumn, bytes.size() * kMostExpansion) &&
+      size == ZSTD_getFrameContentSize(bytes.data(), bytes.size())) {
     column.resize_and_overwrite(size, [&](char* to, std::size_t /*room*/) {
       const std::size_t got =
           ZSTD_decompressDCtx(kContext.get(), to, size, bytes.data(), bytes.size());

@@ -56,13 +56,10 @@ void put_facts(std::string& out, const SpanFacts& facts) {
 }
 
 SpanFacts read_facts(ByteReader& reader) {
-  return {static_cast<SpanKind>(reader.byte()),
-          reader.byte() != 0,
-          reader.byte(),
-          reader.sized(),
-          reader.sized(),
-          reader.sized(),
-          reader.sized()};
+  const auto kind = static_cast<SpanKind>(reader.byte());
+  if (kind > SpanKind::consumer) reader.mark_damaged();
+  return {kind,           reader.byte() != 0, reader.byte(), reader.sized(),
+          reader.sized(), reader.sized(),     reader.sized()};
 }
 
 std::string_view clip_name(std::string_view name) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/stored_time.h"
 #include "traces/rows.h"
 
 namespace hotspring::traces {
@@ -49,7 +50,7 @@ Result<std::vector<QueueEntry>> QueueReader::read(const Context& context, bool t
       ByteReader reader(row.value);
       QueueEntry& entry = entries.emplace_back();
       entry.spans = reader.varint();
-      entry.oldest = from_micros(reader.signed_varint());
+      entry.oldest = read_time(reader);
       while (!reader.at_end()) entry.blocks.emplace_back(reader.sized());
       if (!reader.ok()) return damaged(Table::span_queue);
       entry.removal = {Table::span_queue, slot, std::move(row.clustering)};

@@ -82,6 +82,7 @@ void read_skeleton(ByteReader& reader, std::vector<SpanOutline>& spans) {
       span.start_ns = previous * unit;
     }
     if ((shape & kHasEnd) != 0) span.end_ns = span.start_ns + reader.varint() * unit;
+    if (!reader.ok()) return;
     spans.push_back(span);
   }
 }

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "base/hash.h"
+#include "base/stored_time.h"
 #include "traces/rows.h"
 
 namespace hotspring::traces {
@@ -70,7 +71,7 @@ void BlockSummary::put_rows(const Context& context, const BlockId& id,
 
 Summarised read_summary(const Row& row, const TraceQuery& query) {
   ByteReader key(row.clustering);
-  const Time newest = from_micros(static_cast<std::int64_t>(key.sortable()));
+  const Time newest = checked_time(static_cast<std::int64_t>(key.sortable()), key);
   ByteReader value(row.value);
   const Duration longest = from_nanos(value.varint()).time_since_epoch();
   const std::string_view filter = value.rest();
