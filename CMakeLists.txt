@@ -7,8 +7,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
-# GCC takes each file that a unit includes for a header, where unnamed namespaces are suspect.
-add_compile_options(-Wno-subobject-linkage)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes each file that a unit includes for a header, where unnamed namespaces are suspect.
+  add_compile_options(-Wno-subobject-linkage)
+else()
+  # Clang warns of __COUNTER__. Without its timestamp, ccache can reuse a precompiled header.
+  add_compile_options(-Wno-c2y-extensions "SHELL:-Xclang -fno-pch-timestamp")
+endif()
 add_link_options(LINKER:--as-needed)
 
 option(SANITIZE "Build with AddressSanitizer and UBSan")

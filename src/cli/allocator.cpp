@@ -6,7 +6,8 @@
 
 #include <cstdlib>
 
-#ifndef __SANITIZE_ADDRESS__
+// A sanitizer has to see each allocation.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 extern "C" {
 
 void* malloc(size_t size) noexcept { return mi_malloc(size); }
