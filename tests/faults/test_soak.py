@@ -50,7 +50,9 @@ class Shopper:
         self.cards, self.counts = defaultdict(Card), Counter()
 
     def pick(self):
-        return f"{self.name}{self.rng.randrange(self.rng.choice([20, CARDS]))}"
+        """Half go to 20 busy cards. Those change, or the load would not be steady."""
+        number = self.rng.randrange(self.rng.choice([20, CARDS]))
+        return f"{self.name}{(self.counts['events'] // 30_000 * 20 + number) % CARDS}"
 
     def round(self, client):
         now, rng = wall_clock(), self.rng

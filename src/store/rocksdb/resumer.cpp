@@ -9,6 +9,7 @@ namespace hotspring::rocks {
 namespace {
 
 constexpr std::chrono::milliseconds kLongestPause = std::chrono::minutes{1};
+constexpr std::chrono::seconds kPatience{5};
 
 // The listener is told before the store stops, so a flag of our own could be out of step.
 bool takes_writes(rocksdb::DB& db) {
@@ -36,7 +37,7 @@ Result<void> check_room(rocksdb::DB& db) {
 Result<void> Resumer::resume(rocksdb::DB& db) {
   if (!ever_failed_) return {};
   const std::scoped_lock lock(mutex_);
-  if (takes_writes(db)) return {};
+  if (!under_way_.valid() && takes_writes(db)) return {};
   if (outcome_ || std::chrono::steady_clock::now() >= next_attempt_) {
     outcome_ = attempt(db);
     next_attempt_ = std::chrono::steady_clock::now() + pause_;
@@ -45,10 +46,24 @@ Result<void> Resumer::resume(rocksdb::DB& db) {
   return fail(Code::unavailable, "the warm store failed: {}", outcome_.error().message);
 }
 
+void Resumer::finish() {
+  const std::scoped_lock lock(mutex_);
+  if (under_way_.valid()) under_way_.get().PermitUncheckedError();
+}
+
 Result<void> Resumer::attempt(rocksdb::DB& db) {
-  HS_TRY(check_room(db));
-  HS_TRY(note_torn_log(db.GetName()));  // which also tries the disk
-  const rocksdb::Status status = db.Resume();
+  if (!under_way_.valid()) {
+    HS_TRY(check_room(db));
+    HS_TRY(note_torn_log(db.GetName()));  // which also tries the disk
+    // On a thread of its own, since it never returns if the error caught a flush in RocksDB's
+    // queue.
+    under_way_ = std::async(std::launch::async, [&db] { return db.Resume(); });
+    patient_until_ = std::chrono::steady_clock::now() + kPatience;
+  }
+  if (under_way_.wait_until(patient_until_) != std::future_status::ready) {
+    return fail(Code::unavailable, "it is recovering from an I/O error; if this lasts, restart it");
+  }
+  const rocksdb::Status status = under_way_.get();
   pause_ = status.ok() ? kLeastPause : std::min(2 * pause_, kLongestPause);
   if (!status.ok()) return fail(Code::unavailable, "{}", status.ToString());
   log(Level::info, "the warm store takes writes again");

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <future>
 #include <mutex>
 
 #include "base/result.h"
@@ -18,6 +19,9 @@ class Resumer final : public rocksdb::EventListener {
   // Call before each change. Fails, with the cause, for as long as the disk does.
   Result<void> resume(rocksdb::DB& db);
 
+  // Call once the database's background work is cancelled, and before it is closed.
+  void finish();
+
   void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* error) override;
   void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason reason, rocksdb::Status error,
                             bool* automatic) override;
@@ -30,6 +34,8 @@ class Resumer final : public rocksdb::EventListener {
   std::atomic<bool> ever_failed_ = false;
   std::mutex mutex_;  // for the rest
   Result<void> outcome_;
+  std::future<rocksdb::Status> under_way_;
+  std::chrono::steady_clock::time_point patient_until_;
   std::chrono::steady_clock::time_point next_attempt_;
   std::chrono::milliseconds pause_ = kLeastPause;
 };

@@ -35,6 +35,7 @@ class RocksDbStore final : public Store, public StoreInFiles {
     // If this fails, the next start replays the log instead.
     std::ignore = flush();
     rocksdb::CancelAllBackgroundWork(db_.get(), true);
+    resumer_->finish();
     for (Family* handle : families_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
   }
 
