@@ -83,7 +83,8 @@ long intercept(
   const std::scoped_lock lock(own.mutex);
   Control& control = *own.control;
   if (control.error != ENOSPC || space == Space::taken) {
-    if (++control.calls >= control.first && control.calls <= control.last) {
+    ++control.calls;
+    if (control.calls >= control.first && control.calls <= control.last) {
       refused();
       note("fault");
       errno = static_cast<int>(control.error);

@@ -50,13 +50,14 @@ class Stall {
     sell("ann", {days{90}, days{80}, minutes{9}});
     sell("bob", {minutes{1}});
     const auto reader = engine_->reader();
-    const auto edit = wait(engine_->edit(reader, {{&reader->plan().entities[0], "ann"}})).value();
+    const auto edit =
+        wait(engine_->edit(reader, {{reader->plan().entities.data(), "ann"}})).value();
     edit->set(0, "limit", Datum::int64(4), kStallNow + days{1}).value();
     wait(edit->commit()).value();
     wait(engine_->erase("user", "bob")).value();
     wait(engine_->maintain()).value();
     sell("ann", {minutes{3}, minutes{2}});
-    wait(engine_->ingest().rows("sales", {"[{\"n\": []}, {\"x\": []}]", Format::json})).value();
+    wait(engine_->ingest().rows("sales", {R"([{"n": []}, {"x": []}])", Format::json})).value();
     sound = store.rows();
   }
 

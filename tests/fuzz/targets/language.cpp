@@ -78,6 +78,7 @@ bool run_expression(std::string_view text) {
   const FieldType type = parsed->type();
   for (std::size_t round = 0; round < 25; ++round) {
     std::vector<Datum> inputs;
+    inputs.reserve(choices.size());
     for (const auto& each : choices) {
       inputs.push_back(each[(round + (round / 5 * inputs.size())) % each.size()]);
     }

@@ -65,14 +65,20 @@ Seeds notice_seeds() {
   const std::string s3 =
       R"({"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put",)"
       R"("s3":{"bucket":{"name":"lake"},"object":{"key":"in/d%3D1/a+b.csv"}}}]})";
+  const std::string event_bridge =
+      R"({"detail-type":"Object Created",)"
+      R"("detail":{"bucket":{"name":"lake"},"object":{"key":"in/../_a%2F.csv"}}})";
+  const std::string pub_sub =
+      R"({"subscription":"s","message":{"attributes":)"
+      R"({"eventType":"OBJECT_FINALIZE","bucketId":"lake","objectId":"in/a"}}})";
+  const std::string cloud_event =
+      R"({"specversion":"1.0","type":"google.cloud.storage.object.v1.finalized",)"
+      R"("data":{"bucket":"lake","name":"in/a"}})";
   return {s3,
           in_envelope("Body", in_envelope("Message", s3)),
-          R"({"detail-type":"Object Created",)"
-          R"("detail":{"bucket":{"name":"lake"},"object":{"key":"in/../_a%2F.csv"}}})",
-          R"({"subscription":"s","message":{"attributes":)"
-          R"({"eventType":"OBJECT_FINALIZE","bucketId":"lake","objectId":"in/a"}}})",
-          R"({"specversion":"1.0","type":"google.cloud.storage.object.v1.finalized",)"
-          R"("data":{"bucket":"lake","name":"in/a"}})",
+          event_bridge,
+          pub_sub,
+          cloud_event,
           R"({"hdfs_files":["hdfs://node:8020/in/a.orc","HDFS://node:8020//in/b"]})",
           R"({"Event":"s3:TestEvent"})"};
 }
