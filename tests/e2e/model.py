@@ -5,11 +5,19 @@ from typing import Any
 from client import Client, Key
 from expected import matches
 from harness import Project
-from random_inputs import FIELDS, SERIAL
+from random_inputs import FIELDS, SERIAL, UNITS
 from reference import Event, Feature
 from times import micros, stamp
 
 ENTITIES = {"user": ["user"], "shop": ["shop"], "visit": ["user", "shop"]}
+# One of each kind of state that a fault could harm.
+FEATURES = {
+    "orders": Feature("count"),
+    "units": Feature("sum", UNITS),
+    "units_1d": Feature("sum", UNITS, settings={"window": "1d"}),
+    "recent": Feature("last_n", UNITS, settings={"n": 3}),
+    "visit": Feature("count", settings={"session": "2h"}),
+}
 
 Views = dict[str, dict[str, Feature]]  # the features of each entity's one view, by name
 

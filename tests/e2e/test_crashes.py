@@ -7,19 +7,12 @@ from itertools import count
 import pytest
 
 from cold_table import cold_values
-from model import Model, definitions, learn_order
-from random_inputs import KIND, UNITS, random_events
+from model import FEATURES, Model, definitions, learn_order
+from random_inputs import KIND, random_events
 from reference import Feature
 from times import DAY, HOUR, NOON
 
 LONG_AGO = NOON - 60 * DAY
-FEATURES = {
-    "orders": Feature("count"),
-    "units": Feature("sum", UNITS),
-    "units_1d": Feature("sum", UNITS, settings={"window": "1d"}),
-    "recent": Feature("last_n", UNITS, settings={"n": 3}),
-    "visit": Feature("count", settings={"session": "2h"}),
-}
 VIEWS = {"user": FEATURES, "shop": FEATURES}
 
 

@@ -12,8 +12,8 @@ from call_reference import calls_of, check_report, random_trace
 from client import Client, Reply, cloud_event, entity_path
 from cold_table import cold_values
 from expected import matches
-from model import as_rows, definitions
-from random_inputs import KIND, UNITS, random_content
+from model import FEATURES, as_rows, definitions
+from random_inputs import KIND, random_content
 from reference import Feature
 from spans import as_otlp, between, report, spans_in
 from times import DAY, HOUR, NOON, micros
@@ -21,13 +21,6 @@ from value_table import read_values
 
 USERS, SHOPS, ERASED = ["u0", "u1", "u2"], [0, 1], "u0"
 KEEP_EVENTS, KEEP_SPANS = 100 * DAY, 10 * DAY
-FEATURES = {
-    "orders": Feature("count"),
-    "units": Feature("sum", UNITS),
-    "units_1d": Feature("sum", UNITS, settings={"window": "1d"}),
-    "recent": Feature("last_n", UNITS, settings={"n": 3}),
-    "visit": Feature("count", settings={"session": "2h"}),
-}
 WIDER = FEATURES | {"kinds": Feature("count_by", KIND)}  # needs a backfill
 
 
