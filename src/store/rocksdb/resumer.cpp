@@ -1,5 +1,7 @@
 #include "store/rocksdb/resumer.h"
 
+#include <thread>
+
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/log.h"
@@ -10,6 +12,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kLongestPause = std::chrono::minutes{1};
 constexpr std::chrono::seconds kPatience{5};
+constexpr std::chrono::seconds kLongestFlushStart{1};
 
 // The listener is told before the store stops, so a flag of our own could be out of step.
 bool takes_writes(rocksdb::DB& db) {
@@ -32,6 +35,21 @@ Result<void> check_room(rocksdb::DB& db) {
   return {};
 }
 
+// RocksDB runs one job for each queued flush, one at a time. A job that starts after the store has
+// stopped leaves its flush in the queue, and then the last one, which resuming waits for, never
+// runs.
+void await_flush_start(rocksdb::DB& db) {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestFlushStart;
+  while (std::chrono::steady_clock::now() < deadline) {
+    std::uint64_t queued = 0;
+    std::uint64_t running = 0;
+    db.GetAggregatedIntProperty(rocksdb::DB::Properties::kMemTableFlushPending, &queued);
+    db.GetIntProperty(rocksdb::DB::Properties::kNumRunningFlushes, &running);
+    if (queued == 0 || running > 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+}
+
 }  // namespace
 
 Result<void> Resumer::resume(rocksdb::DB& db) {
@@ -49,14 +67,14 @@ Result<void> Resumer::resume(rocksdb::DB& db) {
 void Resumer::finish() {
   const std::scoped_lock lock(mutex_);
   if (under_way_.valid()) under_way_.get().PermitUncheckedError();
+  watched_ = nullptr;
 }
 
 Result<void> Resumer::attempt(rocksdb::DB& db) {
   if (!under_way_.valid()) {
     HS_TRY(check_room(db));
     HS_TRY(note_torn_log(db.GetName()));  // which also tries the disk
-    // On a thread of its own, since it never returns if the error caught a flush in RocksDB's
-    // queue.
+    // On a thread of its own, since it never returns if a flush got past `await_flush_start`.
     under_way_ = std::async(std::launch::async, [&db] { return db.Resume(); });
     patient_until_ = std::chrono::steady_clock::now() + kPatience;
   }
@@ -79,6 +97,8 @@ void Resumer::OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocks
   if (error->IsIOError()) *error = rocksdb::Status(*error, Severity::kHardError);
   ever_failed_ = true;
   log(Level::error, "the warm store refuses writes", {{"error", Datum::string(error->ToString())}});
+  // Last, since the store stops as this returns.
+  if (rocksdb::DB* db = watched_) await_flush_start(*db);
 }
 
 // Its own recovery covers only a full disk, looks every five seconds, and shuts ours out.

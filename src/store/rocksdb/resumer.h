@@ -16,6 +16,9 @@ namespace hotspring::rocks {
 // it go on as soon as the disk works. Reads are not affected. Safe to call from many threads.
 class Resumer final : public rocksdb::EventListener {
  public:
+  // Call once the database is open.
+  void watch(rocksdb::DB& db) { watched_ = &db; }
+
   // Call before each change. Fails, with the cause, for as long as the disk does.
   Result<void> resume(rocksdb::DB& db);
 
@@ -31,6 +34,7 @@ class Resumer final : public rocksdb::EventListener {
 
   Result<void> attempt(rocksdb::DB& db);
 
+  std::atomic<rocksdb::DB*> watched_ = nullptr;
   std::atomic<bool> ever_failed_ = false;
   std::mutex mutex_;  // for the rest
   Result<void> outcome_;

@@ -29,7 +29,9 @@ class RocksDbStore final : public Store, public StoreInFiles {
         families_(std::move(families)),
         resumer_(std::move(resumer)),
         mark_(std::move(mark)),
-        workers_(workers) {}
+        workers_(workers) {
+    resumer_->watch(*db_);
+  }
 
   ~RocksDbStore() override {
     // If this fails, the next start replays the log instead.
