@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "aggregate/distinct_limit.h"
+
 namespace hotspring {
 
 std::string_view tier_name(Tier tier) {
@@ -73,10 +75,8 @@ void Reading::apply(const Attribute& attribute) {
 
 Result<void> Reading::check(std::size_t feature) const {
   if (!std::ranges::contains(failures_, feature)) return {};
-  return fail(Code::limit_exceeded,
-              "feature '{}' needs more distinct values than limits.distinct, which is {}; "
-              "approx_count_distinct has no limit",
-              entity_->features[feature].name, entity_->timelines.front().limits.distinct);
+  return past_distinct_limit(entity_->features[feature].name,
+                             entity_->timelines.front().limits.distinct);
 }
 
 void Reading::derive() {

@@ -17,15 +17,10 @@ namespace fs = std::filesystem;
 constexpr const char* kLockFile = "lock";
 constexpr const char* kFormatFile = "format";
 
-std::unexpected<Error> system_failure(const fs::path& path) {
-  return fail(Code::unavailable, "cannot use '{}': {}", path.string(),
-              std::generic_category().message(errno));
-}
-
 Result<void> write_format(const fs::path& folder) {
   const fs::path draft = folder / "format.new";
   HS_TRY(write_synced_file(draft, fmt::format("{}\n", kFormatVersion)));
-  if (::rename(draft.c_str(), (folder / kFormatFile).c_str()) != 0) return system_failure(draft);
+  if (::rename(draft.c_str(), (folder / kFormatFile).c_str()) != 0) return cannot("rename", draft);
   return sync_folders_above(folder / kFormatFile);
 }
 
@@ -34,7 +29,7 @@ Result<void> check_format(const fs::path& folder) {
   int version = 0;
   errno = 0;
   if (!(std::ifstream(file) >> version) || version < 1) {
-    if (errno != 0) return system_failure(file);
+    if (errno != 0) return cannot("read", file);
     return fail(Code::unavailable, "'{}' does not hold a format version", file.string());
   }
   if (version <= kFormatVersion) return {};
@@ -50,15 +45,13 @@ Result<void> check_format(const fs::path& folder) {
 Result<std::unique_ptr<DataFolder>> DataFolder::acquire(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error) {
-    return fail(Code::unavailable, "cannot create '{}': {}", path.string(), error.message());
-  }
+  if (error) return cannot("create", path, error.value());
   const int lock = ::open((path / kLockFile).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-  if (lock < 0) return system_failure(path / kLockFile);
+  if (lock < 0) return cannot("open", path / kLockFile);
   std::unique_ptr<DataFolder> folder(new DataFolder(path, lock));
   if (::flock(lock, LOCK_EX | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK) return nullptr;
-    return system_failure(path / kLockFile);
+    return cannot("lock", path / kLockFile);
   }
   HS_TRY(folder->announce(""));
   HS_TRY(exists(path) ? check_format(path) : write_format(path));
@@ -90,7 +83,7 @@ DataFolder::~DataFolder() { ::close(lock_); }
 Result<void> DataFolder::announce(std::string_view url, std::string_view store) const {
   const std::string line = url.empty() ? "" : fmt::format("{}\n{}", url, store);
   if (::ftruncate(lock_, 0) != 0 || ::pwrite(lock_, line.data(), line.size(), 0) < 0) {
-    return system_failure(path_ / kLockFile);
+    return cannot("write", path_ / kLockFile);
   }
   return {};
 }

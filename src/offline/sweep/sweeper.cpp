@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "aggregate/distinct_limit.h"
 #include "features/attributes.h"
 #include "offline/sweep/tallies.h"
 
@@ -72,10 +73,7 @@ Result<void> Sweeper::answer_timeline(std::size_t index) {
       if (!std::exchange(located, true))
         locate_scope(scope, events, questions_, visibility_, spans_);
       if (!settle(index, scope, output, out_of_order)) {
-        return fail(Code::limit_exceeded,
-                    "feature '{}' needs more distinct values than limits.distinct, which is {}; "
-                    "approx_count_distinct has no limit",
-                    needs_.plan.features[output.feature].name, plan.limits.distinct);
+        return past_distinct_limit(needs_.plan.features[output.feature].name, plan.limits.distinct);
       }
       finish_feature(output.feature);
     }

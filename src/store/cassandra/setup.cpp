@@ -1,6 +1,5 @@
 #include "store/cassandra/setup.h"
 
-#include <absl/strings/numbers.h>
 #include <fmt/ranges.h>
 
 #include <ranges>
@@ -8,6 +7,7 @@
 
 #include "base/log.h"
 #include "store/cassandra/schema.h"
+#include "store/remote/format.h"
 
 namespace hotspring::cql {
 namespace {
@@ -58,13 +58,8 @@ Result<bool> check_version(Session& session, const Address& address) {
   HS_TRY(check_permitted(reply));
   if (reply.cells.empty()) return false;
   const std::string stored = reply.cells.front().value_or("");
-  if (unsigned version = 0; absl::SimpleAtoi(stored, &version) && version <= kFormatVersion) {
-    return true;
-  }
-  return fail(
-      Code::invalid_definition,
-      "the keyspace '{}' has format version {}, and this program reads up to {}: upgrade it",
-      address.keyspace, stored, kFormatVersion);
+  HS_TRY(remote::check_format_version("keyspace", address.keyspace, stored, kFormatVersion));
+  return true;
 }
 
 Result<void> change_schema(Session& session, std::span<const std::string> statements) {

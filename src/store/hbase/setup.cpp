@@ -1,7 +1,5 @@
 #include "store/hbase/setup.h"
 
-#include <absl/strings/numbers.h>
-
 #include <algorithm>
 #include <thread>
 
@@ -10,6 +8,7 @@
 #include "store/hbase/gets.h"
 #include "store/hbase/layout.h"
 #include "store/hbase/schema.h"
+#include "store/remote/format.h"
 
 namespace hotspring::hbase {
 namespace {
@@ -85,13 +84,7 @@ Result<void> check_format(Client& client) {
   HS_LET(const auto found, get_all(client, std::span(&get, 1)));
   if (found.front().empty()) return damaged(Table::catalog);
   const std::string& stored = found.front().front().value;
-  if (unsigned version = 0; absl::SimpleAtoi(stored, &version) && version <= kFormatVersion) {
-    return {};
-  }
-  return fail(
-      Code::invalid_definition,
-      "the HBase table '{}' has format version {}, and this program reads up to {}: upgrade it",
-      client.table(), stored, kFormatVersion);
+  return remote::check_format_version("HBase table", client.table(), stored, kFormatVersion);
 }
 
 }  // namespace
