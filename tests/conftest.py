@@ -12,6 +12,7 @@ pytest.register_assert_rewrite(
     "client", "harness", "case_runner", "model", "spans", "call_reference", "traffic"
 )
 
+from buckets import bucket, seaweedfs  # noqa: E402, F401
 from harness import BINARY, Project  # noqa: E402
 
 
