@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hotspring._frames import is_frame, is_series, to_arrow
+from hotspring._likeness import groups_of_like_rows, likeness
 from hotspring._values import row_json
 
 
@@ -34,15 +35,17 @@ def batches(rows: Any, size: float) -> Iterator[Batch]:
 def _json_batches(rows: Iterable[Any], size: float) -> Iterator[Batch]:
     lines = [row_json(dict(row) if is_series(row) else row) for row in rows]
     members: list[list[int]] = []
-    home: dict[bytes, list[int]] = {}
+    home: dict[int, list[int]] = {}
     filled = size
+    fits = sum(map(len, lines)) <= size
     for index, line in enumerate(lines):
-        if line not in home:
+        group = 0 if fits else likeness(line)
+        if group not in home:
             if filled >= size:
                 members.append([])
                 filled = 0
-            home[line] = members[-1]
-        home[line].append(index)
+            home[group] = members[-1]
+        home[group].append(index)
         filled += len(line)
     for indices in members:
         yield Batch(b"\n".join(lines[i] for i in indices), "application/x-ndjson", indices)
@@ -56,30 +59,13 @@ def _table_batches(table: pa.Table, size: float) -> Iterator[Batch]:
         return
     rows_each = max(1, size * table.num_rows // table.nbytes)
     indices: list[int] = []
-    for group in _groups_of_equal_rows(table):
+    for group in groups_of_like_rows(table):
         indices += group
         if len(indices) >= rows_each:
             yield _parquet_batch(table.take(indices), indices)
             indices = []
     if indices:
         yield _parquet_batch(table.take(indices), indices)
-
-
-def _groups_of_equal_rows(table: pa.Table) -> Iterator[list[int]]:
-    # Leaving a column out only makes groups larger. The server takes null, "" and NaN as equal.
-    compared = [
-        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        for column in table.columns
-        if column.null_count == 0 and not pa.types.is_nested(column.type)
-    ]
-    names = [str(place) for place in range(len(compared))]
-    numbered = pa.table([*compared, pa.array(range(table.num_rows))], [*names, "row"])
-    if not names:
-        yield numbered["row"].to_pylist()
-        return
-    grouped = numbered.group_by(names, use_threads=False).aggregate([("row", "list")])
-    for chunk in grouped["row_list"].chunks:
-        yield from chunk.to_pylist()
 
 
 def _parquet_batch(table: pa.Table, indices: Sequence[int]) -> Batch:

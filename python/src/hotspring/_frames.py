@@ -2,9 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, Protocol
+from uuid import UUID
 
 import pyarrow as pa
+
+from hotspring._values import json_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,13 +49,17 @@ def column_names(frame: Any) -> list[Any]:
 
 def to_arrow(frame: Any, names: Sequence[str] | None = None) -> pa.Table:
     """The named columns, or all of them."""
-    if _is_from("pandas", frame):
+    if _is_from("pandas", frame) or _is_from("polars", frame):
+        read = _pandas_column if _is_from("pandas", frame) else _polars_column
         wanted = column_names(frame) if names is None else names
-        return pa.table([_pandas_column(frame, name) for name in wanted], list(map(str, wanted)))
-    if _is_from("polars", frame):
-        return (frame if names is None else frame[list(names)]).to_arrow()
-    table = pa.table(frame)
-    return table if names is None else table.select(names)
+        table = pa.table([read(frame, name) for name in wanted], list(map(str, wanted)))
+    else:
+        table = pa.table(frame) if names is None else pa.table(frame).select(names)
+    for place, field in enumerate(table.schema):
+        if field.type == pa.uuid():  # the server would take it for bytes
+            text = pa.array(json_value(table.column(place)), pa.string())
+            table = table.set_column(place, field.name, text)
+    return table
 
 
 def with_columns(frame: Any, added: pa.Table) -> Any:
@@ -78,6 +86,30 @@ def _pandas_column(frame: "pd.DataFrame", name: Any) -> pa.Array:
     if list(frame.columns).count(name) > 1:
         raise ValueError(f"two columns are named {name!r}")
     values = frame[name] if name in frame.columns else frame.index.get_level_values(name)
+    if values.dtype == "category" and values.dtype.categories.dtype == object:
+        values = values.astype(object)
+    return _array(name, _as_sent(values) if values.dtype == object else values)
+
+
+def _polars_column(frame: Any, name: str) -> pa.Array:
+    column = frame[name]
+    if column.dtype == sys.modules["polars"].Object:  # Arrow would get the objects' addresses
+        return _array(name, _as_sent(column.to_list()))
+    return column.to_arrow()
+
+
+def _as_sent(objects: Any) -> Any:
+    """As text where Arrow would misread them: UUIDs, and times with and without a zone."""
+    kinds = set(map(type, objects))
+    if any(issubclass(kind, datetime) for kind in kinds):
+        # NaT differs from itself.
+        times = (each for each in objects if isinstance(each, datetime) and each == each)
+        if len({time.tzinfo is None for time in times}) > 1:
+            return json_value(objects)
+    return json_value(objects) if any(issubclass(kind, UUID) for kind in kinds) else objects
+
+
+def _array(name: Any, values: Any) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError) as error:

@@ -10,9 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hotspring._values import PathLike
 from hotspring.errors import TrainingError
-
-PathLike = str | os.PathLike[str]
 
 _ERROR_PREFIX = "error: "
 

@@ -4,7 +4,7 @@ import os
 import ssl
 from dataclasses import dataclass
 
-from hotspring._program import PathLike
+from hotspring._values import PathLike
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import urllib3
-from urllib3.exceptions import ConnectTimeoutError, HTTPError
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, LocationParseError
 from urllib3.util import parse_url
 
 from hotspring._tls import TlsFiles, refusal_in
@@ -23,6 +23,8 @@ logger = logging.getLogger("hotspring")
 FIRST_PAUSE = 0.05
 LONGEST_PAUSE = 2.0
 IDLE_CONNECTIONS = 64
+
+_CREDENTIALS_IN_ADDRESS = "give credentials as `key` or in `headers`, not in the address"
 
 
 class Doubt(IntEnum):
@@ -62,7 +64,6 @@ def with_key(headers: Mapping[str, str], key: str | None) -> Mapping[str, str]:
         key = os.environ.get("HOTSPRING_KEY")
     if not key:
         return headers
-    # The HTTP library's own error would show the key.
     if not (key.isascii() and key.isprintable()):
         raise ValueError("an access key is printable ASCII, with no line break")
     return {**headers, "Authorization": f"Bearer {key}"}
@@ -77,9 +78,18 @@ class Transport:
         retry_for: float,
         tls: TlsFiles,
     ) -> None:
-        address = parse_url(url if "://" in url else f"http://{url}")
+        # The HTTP library's own errors would show the credentials.
+        for name, value in headers.items():
+            if {"\r", "\n"} & set(str(value)):
+                raise ValueError(f"the header {name!r} has a line break")
+        try:
+            address = parse_url(url if "://" in url else f"http://{url}")
+        except LocationParseError:
+            if "@" in url:
+                raise ValueError(_CREDENTIALS_IN_ADDRESS) from None
+            raise
         if address.auth:
-            raise ValueError("give credentials as `key` or in `headers`, not in the address")
+            raise ValueError(_CREDENTIALS_IN_ADDRESS)
         if address.scheme not in ("http", "https") or not address.host:
             raise ValueError(f"{url!r} is not a server's address, such as http://127.0.0.1:8080")
         self._url = address.url

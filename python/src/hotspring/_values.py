@@ -1,6 +1,7 @@
 """Python's values as the server reads them."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,6 +11,7 @@ from uuid import UUID
 
 Time = date | str  # a datetime is a date
 Features = str | Sequence[str]
+PathLike = str | os.PathLike[str]
 
 
 def _plain(value: Any) -> Any:
@@ -41,6 +43,17 @@ def to_json(value: Any) -> bytes:
 def json_value(value: Any) -> Any:
     """In JSON's own types, with None for NaN and infinity."""
     return json.loads(to_json(value), parse_constant=lambda _: None)
+
+
+def attributes_json(values: Mapping[str, Any]) -> bytes:
+    """An attribute has no declared type, so a decimal sent as text would stay text."""
+
+    def plain(value: Any) -> Any:
+        if not isinstance(value, Decimal):
+            return _plain(value)
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+
+    return json.dumps(values, default=plain).encode()
 
 
 def row_json(row: Any) -> bytes:

@@ -10,12 +10,13 @@ from uuid import uuid4
 
 from hotspring._batches import Batch, batches
 from hotspring._frames import Frame, is_frame, to_arrow
-from hotspring._program import PathLike
 from hotspring._tls import TlsFiles
 from hotspring._transport import Doubt, Request, Transport, with_key
 from hotspring._values import (
     Features,
+    PathLike,
     Time,
+    attributes_json,
     duration_text,
     features_text,
     json_value,
@@ -23,7 +24,7 @@ from hotspring._values import (
     time_text,
     to_json,
 )
-from hotspring.errors import HotspringError, OutcomeUnknown, RowsRejected, Unavailable
+from hotspring.errors import HotspringError, OutcomeUnknown, RequestError, RowsRejected, Unavailable
 from hotspring.receipt import Receipt
 
 
@@ -98,6 +99,11 @@ class Client:
                         "twice if their source has neither `id` nor `time` and they are sent again."
                     ) from error
                 raise
+            except RequestError as error:
+                if not receipt.accepted:
+                    raise
+                message = f"{error}. {receipt.accepted} rows were stored before that."
+                raise RequestError(message, error.status, error.code) from None
         if check and receipt.rejected:
             raise RowsRejected(receipt)
         return receipt
@@ -205,7 +211,7 @@ class Client:
             "PATCH",
             _entity(entity, key),
             {"ttl": duration_text(ttl)},
-            to_json(values),
+            attributes_json(values),
             tolerates=lambda: Doubt.APPLIED,
             hazard="the first attempt could still arrive, and undo a later write",
         )

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from hotspring._frames import Frame, column_names, to_arrow, with_columns
 from hotspring._manifest import fetch_manifest, needed_columns
-from hotspring._program import PathLike, Program, flags
-from hotspring._values import Features, features_text
+from hotspring._program import Program, flags
+from hotspring._values import Features, PathLike, features_text
 
 FrameT = TypeVar("FrameT", bound=Frame)
 

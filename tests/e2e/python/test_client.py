@@ -2,8 +2,9 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -70,14 +71,32 @@ def test_equal_rows_all_count_however_the_rows_are_cut(client, kind):
         assert client.get("visit", ("c1", 7)) == {"taps": 50}
 
 
+def test_equal_rows_all_count_however_they_are_spelt(client):
+    tap = {"card": "c1", "terminal": 7, "at": "2024-03-04T10:00:00Z", "paid": True}
+    changes = [{}, {"terminal": 7.0}, {"terminal": "7"}, {"at": "2024-03-04T18:00:00+08:00"}]
+    changes += [{"paid": "TRUE"}, *({"note": empty} for empty in (None, "", float("nan")))]
+    for batch_bytes in 1, 1 << 20:
+        client.send("taps", [tap | change for change in changes], batch_bytes=batch_bytes)
+        assert client.get("visit", ("c1", 7)) == {"taps": 8}
+
+
+def test_the_empty_cells_of_a_frame_are_equal(client):
+    tap = {"card": "c1", "terminal": 7, "at": stamp(RECENTLY), "nothing": None, "tags": ["a"]}
+    rows = [tap | {"note": None, "tip": float("nan")}, tap | {"note": "", "tip": None}]
+    client.send("taps", pa.Table.from_pylist(rows), batch_bytes=1)
+    assert client.get("visit", ("c1", 7)) == {"taps": 2}
+
+
 @pytest.mark.parametrize("kind", [list, pd.DataFrame])
 def test_more_than_one_request_may_hold(project, kind):
     server = project.define(definitions(limits={"request": "16KiB"})).serve()
-    rows = kind([payment(at=RECENTLY - number) for number in range(3000)])
+    rows = kind([*(payment(at=RECENTLY - number) for number in range(3000)), {}])
     with Client(server.url) as client:
         with pytest.raises(RequestError, match="limits.request"):
             client.send("payments", rows)
-        client.send("payments", rows, batch_bytes=8000)
+        assert client.send("payments", rows, batch_bytes=8000, check=False).accepted == 3000
+        with pytest.raises(RequestError, match="limits.request.* 1 rows were stored before"):
+            client.send("payments", [payment("c2"), payment(note="n" * 20_000)], batch_bytes=1)
     assert totals(server) == (3000, 3000)
 
 
@@ -107,6 +126,39 @@ def test_values_from_other_libraries(client):
         client.send("payments", payment(amount={1}))
     with pytest.raises(TypeError, match="a row is a mapping"):
         client.send("payments", "payments.csv")
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        list,
+        pd.DataFrame,
+        lambda rows: pd.DataFrame(rows).astype({"card": "category"}),
+        pl.DataFrame,
+        pa.Table.from_pylist,
+    ],
+)
+def test_a_uuid_is_its_text(client, server, kind):
+    card = UUID(int=2**100 + 7)
+    client.send("payments", kind([payment(card, 5), payment(None, 6)]))
+    assert totals(server, str(card)) == (1, 5)
+    assert client.read({"card": [card]}, "by_card:spend")["spend"] == [5]
+
+
+def test_times_with_and_without_a_zone_in_one_column(project):
+    server = project.define(definitions(timezone="Asia/Shanghai")).serve()
+    times = [datetime.fromisoformat(f"2024-03-04T10:00{zone}") for zone in ("Z", "")]
+    with Client(server.url) as client:
+        client.send("payments", pd.DataFrame([payment() | {"at": time} for time in times]))
+        stored = [event["at"] for event in client.events("card", "c1")]
+    assert stored == ["2024-03-04T10:00:00Z", "2024-03-04T02:00:00Z"]
+
+
+def test_a_decimal_attribute_is_a_number(client):
+    client.set_attributes("terminal", 7, {"gone": 1})
+    values = {"limit": Decimal(2**60 + 1), "fee": Decimal("0.25"), "gone": Decimal("NaN")}
+    client.set_attributes("terminal", 7, values)
+    assert client.get("terminal", 7) == {"takings": 0, "limit": 2**60 + 1, "fee": 0.25}
 
 
 @pytest.mark.parametrize("key", ["a/b?c#d", "50%25 +", "..", ".", "é\r\n", "events", "007", ""])

@@ -35,9 +35,18 @@ def test_the_client_sends_its_key_and_waits_for_its_rate(server, monkeypatch):
         assert client.get("card", "c1")["payments"] == 2
 
 
-def test_a_key_that_no_header_can_carry_is_not_shown():
-    with pytest.raises(ValueError, match="line break") as refused:
-        Client("http://127.0.0.1:1", key=READER + "\n")
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"key": READER + "\n"},
+        {"headers": {"Authorization": f"Bearer {READER}\n"}},
+        {"url": f"http://user:{READER}@127.0.0.1:1"},
+        {"url": f"http://user:{READER}/x@127.0.0.1:1"},
+    ],
+)
+def test_a_key_that_cannot_be_sent_is_not_shown(given):
+    with pytest.raises(ValueError, match="line break|not in the address") as refused:
+        Client(**{"url": "http://127.0.0.1:1"} | given)
     assert READER not in str(refused.value)
 
 
