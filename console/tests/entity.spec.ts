@@ -1,6 +1,6 @@
 import type { Locator, Page } from "@playwright/test";
 import type { EntityValues } from "../src/api/types";
-import { LARGEST, MARKUP } from "./support/bank";
+import { DEFINITIONS, LARGEST, MARKUP, NOW } from "./support/bank";
 import { button, choose, expect, expectTable, link, test } from "./support/fixtures";
 
 const value = (page: Page, name: string): Locator =>
@@ -65,6 +65,20 @@ test("the time moves by field, slider and plot", async ({ page }) => {
   const changes = page.getByRole("list", { name: "Over time" }).locator(".value");
   await expect(changes).toHaveText(["bus", "cafe", "grocer"]);
   await expect(page.locator("tr.marked")).toHaveText(/14:50:00.*bus/);
+});
+
+test("the events behind a value that is opened again include late ones", async ({ page, fresh }) => {
+  await fresh.start(DEFINITIONS, NOW);
+  const pay = (id: string, cents: number): Promise<string> =>
+    fresh.send("POST", "/v1/sources/payments/events", { id, at: NOW, card: "c1", cents });
+  const amounts = page.getByRole("region", { name: "largest" }).locator("td.measured");
+  await pay("first", 5);
+  await page.goto(`${fresh.url}/#/entity?entity=card&key=c1&feature=largest`);
+  await expect(amounts).toHaveText(["5"]);
+  await link(page, "Close").click();
+  await pay("late", 5);
+  await value(page, "largest").click();
+  await expect(amounts).toHaveText(["5", "5"]);
 });
 
 test("long lists of events come in pages", async ({ page }) => {

@@ -25,6 +25,9 @@ test("a time without an offset is in the zone", () => {
   expect(read("2024-07-01")).toBe("2024-06-30T23:00:00Z");
   expect(read("2024-07-01 10:00:00.000001")).toBe("2024-07-01T09:00:00.000001Z");
   expect(read("2024-07-01T10:00-05:00")).toBe("2024-07-01T15:00:00Z");
+  expect(read("2024-07-01T10:00 08:00")).toBe("2024-07-01T02:00:00Z");
+  expect(read("2024-07-01 10:00:00 -0500")).toBe("2024-07-01T15:00:00Z");
+  expect(read("2024-07-01 10:00:00 UTC")).toBe("2024-07-01T10:00:00Z");
   expect(read("2024-13-01")).toBeNull();
 });
 

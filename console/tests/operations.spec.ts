@@ -5,7 +5,7 @@ import { DEFINITIONS, LARGEST, MARKUP, NOW } from "./support/bank";
 import { button, expect, expectTable, figure, link, percent, test } from "./support/fixtures";
 
 test("an empty server shows commands that work, and then its figures", async ({ page, fresh }) => {
-  await fresh.start(DEFINITIONS, NOW);
+  await fresh.start(DEFINITIONS.replace("time: at", 'time: at\n    time_format: "%d/%m/%Y"'), NOW);
   await page.goto(fresh.url);
   const commands = page.getByRole("region", { name: "Send your first event" }).locator("pre");
   await expect(commands).toHaveCount(2);

@@ -26,10 +26,14 @@ export function zoned(moment: Moment, zone: string): Temporal.ZonedDateTime {
 /** Reads a time as the server does: one without an offset is in `zone`. Null if it is no time. */
 export function readTime(text: string | null | undefined, zone: string): string | null {
   if (!text) return null;
+  // In a link, an offset's + that was not escaped has become a space.
+  const spelt = text
+    .replace(/(:.*\d) ?UTC$/i, "$1Z")
+    .replace(/(:.*\d) +([+-]?)(\d\d(:?\d\d)?)$/, (_, time, sign, offset) => time + (sign || "+") + offset);
   try {
-    const exact = /:.*(Z|[+-]\d\d(:?\d\d)?)$/i.test(text);
+    const exact = /:.*(Z|[+-]\d\d(:?\d\d)?)$/i.test(spelt);
     return exact
-      ? stamp(text)
+      ? stamp(spelt)
       : Temporal.PlainDateTime.from(text).toZonedDateTime(zone).toInstant().toString();
   } catch {
     return null;

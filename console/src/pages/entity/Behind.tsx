@@ -30,17 +30,19 @@ function markPicked(
 interface Props {
   subject: Subject;
   asOf: string;
+  /** When `first` was fetched. Later pages go with that one alone. */
+  fetchedAt: number;
   first: EvidencePage;
   result: Json;
 }
 
 /** The events behind one aggregate. */
-export function Behind({ subject, asOf, first, result }: Props): ReactNode {
+export function Behind({ subject, asOf, fetchedAt, first, result }: Props): ReactNode {
   const t = useText();
   const format = useFormat();
   const { feature, after, through } = first;
   const query = useInfiniteQuery({
-    queryKey: [subject.path, "evidence", feature, asOf],
+    queryKey: [subject.path, "evidence", feature, asOf, fetchedAt],
     async queryFn({ pageParam: cursor, signal }) {
       const params = { feature, as_of: asOf, cursor };
       return (await requestJson<Evidence>(`${subject.path}/evidence`, params, { signal })).evidence;

@@ -94,6 +94,7 @@ export function Explanation({ subject, name, stretch }: Props): ReactNode {
                   key={first.feature}
                   subject={subject}
                   asOf={evidence.as_of}
+                  fetchedAt={query.dataUpdatedAt}
                   first={first}
                   result={
                     first.feature === name

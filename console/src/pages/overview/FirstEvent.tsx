@@ -19,7 +19,7 @@ function exampleRow({ fields, time_format }: Source, now: number): Json {
     int64: 1,
     float64: 1.5,
     bool: true,
-    timestamp: unit ? Math.round(now * unit) : (time_format ?? stamp(now)),
+    timestamp: unit ? Math.round(now * unit) : stamp(now),
   };
   return Object.fromEntries(
     Object.entries(fields).map(([name, type]) => [name, examples[type] ?? []]),

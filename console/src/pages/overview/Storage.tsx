@@ -7,6 +7,7 @@ import { Loaded } from "../../components/states";
 import { Badge, Meter } from "../../components/values";
 import { useFormat } from "../../lib/format";
 import { href } from "../../lib/route";
+import { MINUTE } from "../../lib/time";
 import { useText } from "../../text";
 import { readsOf } from "./samples";
 
@@ -99,7 +100,8 @@ export function Backfills(): ReactNode {
 
 export function WaitingLetters(): ReactNode {
   const t = useText();
-  const query = useApi<DeadLetterPage>("v1/dead-letters", {}, { refetchInterval: 15_000 });
+  // Seldom, since it fetches whole letters, and the server logs each read of them.
+  const query = useApi<DeadLetterPage>("v1/dead-letters", {}, { refetchInterval: 5 * MINUTE });
   return (
     <Card title={t.nav.letters}>
       <Loaded query={query}>
