@@ -76,6 +76,15 @@ bool was_archived(const Block& block) {
   return block.sequence() == epoch_start(epoch_of(block.sequence()));
 }
 
+// By a put whose condition never holds, which first completes any rewrite that has reached only
+// some nodes. A plain read could miss that, or repair the version row without its state.
+Result<std::optional<std::string>> settled_version(Store& store, const std::string& partition) {
+  const std::string no_version = "-";
+  const ConditionalPut probe{{Table::timelines, partition, "", no_version}, no_version};
+  HS_LET(auto outcomes, wait(store.put_if(std::span(&probe, 1), Durability::buffered)));
+  return std::move(outcomes.front().found);
+}
+
 // Gives false if the partition was rewritten between its pages.
 Result<bool> read_other_pages(Store& store, Scan scan, const Page& first, std::string& packed) {
   std::optional<std::string> version;
@@ -85,7 +94,7 @@ Result<bool> read_other_pages(Store& store, Scan scan, const Page& first, std::s
     pack_row(packed, row.clustering, row.value);
     return {};
   })));
-  HS_LET(const auto version_now, wait(read_one(store, Table::timelines, scan.partition, "")));
+  HS_LET(const auto version_now, settled_version(store, scan.partition));
   return version_now == version;
 }
 
