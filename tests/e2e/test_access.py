@@ -8,6 +8,7 @@ import stat
 import struct
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from access_keys import CARD, HASH, ONLINE, ROWS, SCOPES, basic, bearer, guarded
 from client import TIMEOUT
 from harness import Project, wait_until
 from payments import RECENTLY, definitions, payment
-from redis_wire import Refusal, Status, Wire
+from redis_wire import Refusal, Status, Wire, frame
 from spans import Span, as_otlp, as_protobuf, export_method, grpc_channel
 from times import stamp
 
@@ -286,6 +287,20 @@ def test_a_rate_refills_while_the_clock_is_stopped_and_commands_wait_for_it(proj
     features = server.get(CARD, headers=bearer("reader")).json()["features"]
     assert features["payments"] == 1
     assert sum(name.startswith("a") for name in features) == replies.count(1)
+
+
+def test_a_pipeline_that_passes_its_rate_is_refused_to_its_end(project):
+    server = project.define(guarded(key("slow", ["admin"], rate="1/s"))).serve()
+    add = frame("HINCRBY", HASH, "visits", 1)
+    with Wire(server.resp_port) as wire:
+        wire.call("AUTH", secret("slow"))
+        wire.socket.sendall(add * 5 + add[:9])
+        replies = [wire.read() for _ in range(5)]
+        assert (replies[0], word(replies[-1])) == (1, "TRYAGAIN")
+        time.sleep(1.1)  # for the rate to allow one more
+        wire.socket.sendall(add[9:])
+        assert word(wire.read()) == "TRYAGAIN"
+        assert wire.call("HINCRBY", HASH, "visits", 1) == 2
 
 
 def test_a_reload_rotates_keys_on_open_connections(project):

@@ -252,6 +252,9 @@ def test_a_connection_too_many_is_told_so_on_every_listener(project):
                 pytest.raises(redis.RedisError, match=r"limits\.connections"),
             ):
                 client.ping()
+        with Wire(server.resp_port) as wire:
+            for command in ("HELLO", 3), ("CLIENT", "SETNAME", "app"), ("PING",):
+                assert "limits.connections" in wire.call(*command).text
         with grpc_channel(server) as channel, pytest.raises(grpc.RpcError) as refused:
             export_method(channel)(b"", timeout=TIMEOUT)
         assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED

@@ -90,6 +90,7 @@ class RedisConversation final : public Conversation {
     Step step = Step::took;
     while (step == Step::took && reply_.size() < enough) step = take_command(*reader, tally);
     tally.report(service_.reads, start);
+    if (over_rate_ && connection_.input().bytes().empty()) over_rate_.reset();
     // Only a client with some scope may leave so many replies unread.
     if (!has_scope() && reply_.size() > 2 * kStepOutput) client_.mode = Mode::closing;
     if (targets_.size() > kKeptReadings) {
@@ -138,10 +139,12 @@ class RedisConversation final : public Conversation {
     return size;
   }
 
-  Result<const Command*> find_allowed(Args args) const {
+  Result<const Command*> find_allowed(Args args) {
     HS_LET(const Command* const command, find_command(args));
-    HS_TRY(admit(client_.pass.caller(), *command, args));
-    return command;
+    if (over_rate_ && command->has_keys()) return std::unexpected(*over_rate_);
+    const Result<void> admitted = admit(client_.pass.caller(), *command, args);
+    if (!admitted && admitted.error().code == Code::rate_limited) over_rate_ = admitted.error();
+    return admitted.transform([&] { return command; });
   }
 
   void refuse(const Error& error, std::size_t reply_start, Tally& tally) {
@@ -228,6 +231,8 @@ class RedisConversation final : public Conversation {
   Lookahead lookahead_;
   std::vector<Target> targets_;
   std::vector<Reading> readings_;
+  // Lasts to the end of the pipeline, which some clients send again whole if its start was refused.
+  std::optional<Error> over_rate_;
 };
 
 class RedisRefusal final : public Conversation {
@@ -239,9 +244,7 @@ class RedisRefusal final : public Conversation {
     const Result<std::size_t> size = parser_.parse(connection_.input().bytes(), kLargestGreeting);
     if (size && *size == 0) return false;
     connection_.output().append(fmt::format("-ERR {}\r\n", error_.message));
-    // Libraries start with CLIENT SETINFO and hide its error, so the next command gets it too.
-    if (size && !parser_.args().empty() && absl::EqualsIgnoreCase(parser_.args()[0], "CLIENT") &&
-        ++hidden_ <= kMostHidden) {
+    if (size && is_greeting(parser_.args()) && ++hidden_ <= kMostHidden) {
       connection_.input().consume(*size);
       return true;
     }
@@ -252,6 +255,12 @@ class RedisRefusal final : public Conversation {
 
  private:
   static constexpr int kMostHidden = 8;
+
+  // Libraries start with these and hide their errors, so the next command gets the error too.
+  static bool is_greeting(Args args) {
+    return !args.empty() &&
+           (absl::EqualsIgnoreCase(args[0], "HELLO") || absl::EqualsIgnoreCase(args[0], "CLIENT"));
+  }
 
   Connection& connection_;
   RequestMetrics::Route& counter_;
