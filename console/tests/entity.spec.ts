@@ -67,7 +67,10 @@ test("the time moves by field, slider and plot", async ({ page }) => {
   await expect(page.locator("tr.marked")).toHaveText(/14:50:00.*bus/);
 });
 
-test("the events behind a value that is opened again include late ones", async ({ page, fresh }) => {
+test("the events behind a value that is opened again include late ones", async ({
+  page,
+  fresh,
+}) => {
   await fresh.start(DEFINITIONS, NOW);
   const pay = (id: string, cents: number): Promise<string> =>
     fresh.send("POST", "/v1/sources/payments/events", { id, at: NOW, card: "c1", cents });

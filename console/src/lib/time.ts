@@ -29,7 +29,10 @@ export function readTime(text: string | null | undefined, zone: string): string 
   // In a link, an offset's + that was not escaped has become a space.
   const spelt = text
     .replace(/(:.*\d) ?UTC$/i, "$1Z")
-    .replace(/(:.*\d) +([+-]?)(\d\d(:?\d\d)?)$/, (_, time, sign, offset) => time + (sign || "+") + offset);
+    .replace(
+      /(:.*\d) +([+-]?)(\d\d(:?\d\d)?)$/,
+      (_, time, sign, offset) => time + (sign || "+") + offset,
+    );
   try {
     const exact = /:.*(Z|[+-]\d\d(:?\d\d)?)$/i.test(spelt);
     return exact
