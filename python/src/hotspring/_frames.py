@@ -86,7 +86,8 @@ def _pandas_column(frame: "pd.DataFrame", name: Any) -> pa.Array:
     if list(frame.columns).count(name) > 1:
         raise ValueError(f"two columns are named {name!r}")
     values = frame[name] if name in frame.columns else frame.index.get_level_values(name)
-    if values.dtype == "category" and values.dtype.categories.dtype == object:
+    categories = getattr(values.dtype, "categories", None)
+    if categories is not None and categories.dtype == object:
         values = values.astype(object)
     return _array(name, _as_sent(values) if values.dtype == object else values)
 

@@ -11,8 +11,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from hotspring._manifest import Manifest, fetch_manifest, needed_columns
-from hotspring._program import PathLike, Program, flags
-from hotspring._values import Features, features_text
+from hotspring._program import Program, flags
+from hotspring._values import Features, PathLike, features_text
 from hotspring.errors import TrainingError
 from hotspring.spark._cold_table import hadoop_uri, read_source
 from hotspring.spark._keys import event_key, row_key
