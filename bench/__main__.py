@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager, nullcontext
+import traceback
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,15 +64,28 @@ class Group[Shared]:
     load: Callable[[Run], AbstractContextManager[Shared]]
     scenarios: Mapping[str, Callable[[Shared], Table]]
 
-    def measure(self, run: Run, wanted: Collection[str]) -> None:
+    def measure(self, run: Run, wanted: Collection[str]) -> set[str]:
+        """Gives those that failed. A whole run is long, so the others go on."""
         names = [name for name in self.scenarios if name in wanted]
+        failed = set(names)
         if not names:
-            return
+            return failed
         progress(f"setting up for {', '.join(names)}")
-        with self.load(run) as shared:
+        with reporting_failure(), self.load(run) as shared:
             for name in names:
                 progress(name)
-                print(self.scenarios[name](shared).markdown(name), flush=True)
+                with reporting_failure():
+                    print(self.scenarios[name](shared).markdown(name), flush=True)
+                    failed.remove(name)
+        return failed
+
+
+@contextmanager
+def reporting_failure() -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        traceback.print_exc()
 
 
 GROUPS: list[Group[Any]] = [
@@ -226,8 +240,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
         run = Run(binary, Path(scratch), cores, arguments.quick, arguments.sales)
         print(preface(run), flush=True)
-        for group in GROUPS:
-            group.measure(run, arguments.scenarios or SCENARIOS)
+        wanted = arguments.scenarios or SCENARIOS
+        failed = sorted(name for group in GROUPS for name in group.measure(run, wanted))
+    require(not failed, f"these scenarios failed: {', '.join(failed)}")
     progress("done")
 
 
