@@ -44,7 +44,9 @@ Task<Result<std::string>> Scorer::score(std::string_view events,
                                         const std::vector<bool>& accepted) const {
   auto planned = exchange_spare(nullptr);
   if (!planned) planned = std::make_unique<PlannedRead>(*reader_, selection_.reads);
+  constexpr std::size_t kUsualMember = 40;
   std::string out = "[";
+  out.reserve(members_.size() * kUsualMember);
   ByteReader reader(events);
   for (std::size_t next = 0; next < accepted.size();) {
     const std::size_t end =

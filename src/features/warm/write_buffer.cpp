@@ -75,6 +75,7 @@ std::string WriteBuffer::copy_back(std::optional<std::size_t>& place, std::size_
 
 Result<void> WriteBuffer::write(Store& store, std::uint64_t sequence) const {
   struct Chain {
+    std::uint64_t order;  // the start of its partition, which is quicker to compare
     std::string partition;
     std::string_view key;
     std::size_t newest;
@@ -84,10 +85,13 @@ Result<void> WriteBuffer::write(Store& store, std::uint64_t sequence) const {
   for (const auto& [name, newest] : newest_) {
     ByteReader reader(name);
     const std::uint64_t timeline = reader.varint();
-    chains.push_back({partition_name(timeline, reader.rest()), reader.rest(), newest});
+    std::string partition = partition_name(timeline, reader.rest());
+    chains.push_back(
+        {ByteReader(partition).sortable(), std::move(partition), reader.rest(), newest});
   }
   // A store takes rows in order several times as fast.
-  std::ranges::sort(chains, {}, &Chain::partition);
+  std::ranges::sort(chains, {},
+                    [](const Chain& chain) { return std::tie(chain.order, chain.partition); });
 
   std::vector<Event> events;
   std::vector<std::size_t> places;

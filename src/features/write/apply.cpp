@@ -57,11 +57,16 @@ void apply_events(Tiers& tiers, LocalTier& warm, Reader& reader, const JournalEn
     split_entry(entry, plan.catalog, *manifest, [&](const TimelineSpec& spec, const auto& feed) {
       const std::optional<ServedTimeline> served = plan.find_timeline(spec.id);
       const auto add_run = [&] {
-        if (served) reader.hot().prefetch(*served->entity, run.keys(), served->index);
+        // With no lock taken between them, these adds overlap their waits.
         run.for_each_key([&](std::string_view key, std::span<const Event> events) {
           for (const Event& event : events) buffer.add(spec.id, key, event);
-          if (served) reader.hot().add(*served->entity, key, served->index, events, now);
         });
+        if (served) {
+          reader.hot().prefetch(*served->entity, run.keys(), served->index);
+          run.for_each_key([&](std::string_view key, std::span<const Event> events) {
+            reader.hot().add(*served->entity, key, served->index, events, now);
+          });
+        }
         run.clear();
       };
       feed([&](std::string_view key, const Event& event) {

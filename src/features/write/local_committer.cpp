@@ -7,6 +7,48 @@
 #include "features/write/apply.h"
 
 namespace hotspring {
+namespace {
+
+// The journal entries of one group. Small batches of a source share one, since an entry costs far
+// more than an event, and its events wait for memory together.
+class GroupEntries {
+ public:
+  explicit GroupEntries(std::uint64_t after) : after_(after) {}
+
+  void add(const Batch& batch) {
+    if (!entries_.empty() && entries_.back().source == batch.source &&
+        entries_.back().bytes + batch.events.size() <= kLargestShared) {
+      entries_.back().bytes += batch.events.size();
+      rows_.back().value->append(batch.events);
+      return;
+    }
+    entries_.push_back({batch.source, batch.events.size()});
+    rows_.push_back(append_to_journal(after_ + entries_.size(), batch));
+  }
+
+  std::span<const Mutation> rows() const { return rows_; }
+
+  JournalEntry entry(std::size_t index) const {
+    const auto [source, bytes] = entries_[index];
+    const std::string_view row = *rows_[index].value;
+    return {after_ + index + 1, source->name, source->stored_fields(),
+            row.substr(row.size() - bytes)};
+  }
+
+ private:
+  static constexpr std::size_t kLargestShared = 16 * kKiB;
+
+  struct Entry {
+    const SourceRules* source;
+    std::size_t bytes;  // of its events, which end its row
+  };
+
+  std::uint64_t after_;
+  std::vector<Entry> entries_;
+  std::vector<Mutation> rows_;
+};
+
+}  // namespace
 
 Result<std::unique_ptr<LocalCommitter>> LocalCommitter::recover(
     Tiers& tiers, LocalTier& warm, const std::shared_ptr<Reader>& reader) {
@@ -36,11 +78,9 @@ void LocalCommitter::commit_group(std::span<Work* const> group) {
     return;
   }
   const std::shared_ptr<Reader> current = reader();
-  std::vector<Mutation> mutations;
-  std::vector<const Batch*> batches;
   std::vector<DeadLetter> letters;
   // After a failure the same numbers are used again, and so replace whatever it wrote.
-  std::uint64_t sequence = warm_.appended();
+  GroupEntries entries(warm_.appended());
   Durability durability = Durability::buffered;
   for (Work* work : group) {
     Submission& submission = work->submission;
@@ -49,30 +89,25 @@ void LocalCommitter::commit_group(std::span<Work* const> group) {
     });
     if (!work->result) continue;
     if (submission.needs_sync) durability = Durability::synced;
-    for (const Batch& batch : submission.batches) {
-      batches.push_back(&batch);
-      mutations.push_back(append_to_journal(sequence + batches.size(), batch));
-    }
+    for (const Batch& batch : submission.batches) entries.add(batch);
     letters.append_range(submission.letters | std::views::as_rvalue);
   }
+  const std::span<const Mutation> rows = entries.rows();
   // The journal's sync covers the letters.
   const Result<void> journaled =
       warm_.make_room()
           .and_then([&] {
-            return dead_letters().keep(
-                letters, mutations.empty() ? Durability::synced : Durability::buffered);
+            return dead_letters().keep(letters,
+                                       rows.empty() ? Durability::synced : Durability::buffered);
           })
           .and_then([&] {
-            return mutations.empty() ? Result<void>{}
-                                     : wait(tiers().store.write(mutations, durability));
+            return rows.empty() ? Result<void>{} : wait(tiers().store.write(rows, durability));
           });
   Result<void> done = journaled;
-  for (auto next = batches.begin(); done && next != batches.end(); ++next) {
-    const SourceRules& source = *(*next)->source;
-    const std::string_view events = (*next)->events;
-    done = apply_entry(tiers(), warm_, *current,
-                       {++sequence, source.name, source.stored_fields(), events});
-    if (done) count_applied(events);
+  for (std::size_t i = 0; done && i < rows.size(); ++i) {
+    const JournalEntry entry = entries.entry(i);
+    done = apply_entry(tiers(), warm_, *current, entry);
+    if (done) count_applied(entry.events);
     // The table of versions may have some of it, so its number cannot be used again.
     is_behind_ = !done;
   }

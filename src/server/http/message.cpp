@@ -25,7 +25,9 @@ std::optional<std::string> find_member(std::string_view json, std::string_view n
 }
 
 Response json_response(std::string body) {
-  return {200, {{"Content-Type", std::string(kJsonType)}}, std::move(body)};
+  Response response{.body = std::move(body)};
+  response.headers.emplace_back("Content-Type", std::string(kJsonType));
+  return response;
 }
 
 Response binary_response(std::string body) {

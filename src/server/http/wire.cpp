@@ -18,6 +18,7 @@ using boost::beast::error_code;
 using Text = boost::beast::string_view;
 
 constexpr std::uint32_t kLargestHead = 64 * kKiB;
+constexpr std::size_t kUsualHeaders = 12;
 
 // What Beast's parser finds. It outlives that parser, which can read only one request.
 struct Message {
@@ -164,6 +165,7 @@ std::string_view RequestReader::body() const { return parser_->message.body; }
 
 Request RequestReader::request() const {
   Request request{head().method, head().target, {}, body()};
+  request.headers.reserve(kUsualHeaders);
   for (ByteReader fields(parser_->message.fields); !fields.at_end();) {
     request.headers.push_back({std::string(fields.sized()), std::string(fields.sized())});
   }
