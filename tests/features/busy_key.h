@@ -66,14 +66,14 @@ class BusyKey {
 
   // As the hot tier would: briefly, and then again if that was put off.
   bool read(Time at, Time now, const std::vector<std::size_t>& features) {
-    const Asked asked = [&](const EntityPlan&, std::vector<bool>& flags) {
-      for (const std::size_t feature : features) flags[feature] = true;
+    const Asked asked = [&](const EntityPlan&, std::string_view, Wanted& wanted) {
+      for (const std::size_t feature : features) wanted.features[feature] = true;
     };
     hot.is_shared = true;
-    bool done = read_values(entity(), hot, at, now, asked, counters, reading);
+    bool done = read_values(entity(), "", hot, at, now, asked, counters, reading);
     hot.is_shared = false;
     was_put_off = std::exchange(hot.is_slow, false);
-    if (was_put_off) done = read_values(entity(), hot, at, now, asked, counters, reading);
+    if (was_put_off) done = read_values(entity(), "", hot, at, now, asked, counters, reading);
     return done;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "base/event.h"
@@ -58,12 +59,10 @@ class LastWrites final : public State {
   Result<void> finalize(std::string& out) const override {
     std::string items;
     std::string converted;
-    if (!by_name_.empty())
+    if (!by_name_.empty() || last_sequence_ != 0)
       put_datum(items, Datum::int64(static_cast<std::int64_t>(last_sequence_)));
     for (const auto& [name, writes] : by_name_) {
-      const Write& write = writes.last();
-      ByteReader row(write.row);
-      const Attribute attribute = read_columns(row, write.identity.first);
+      const Attribute attribute = writes.last().attribute();
       if (attribute.value.is_null()) continue;
       for (const Datum item :
            {Datum::string(name), types_->read(name, attribute.value, converted),
@@ -98,6 +97,21 @@ class LastWrites final : public State {
     return sizeof *this + (by_name_.size() * (64 + sizeof(Writes))) + text_bytes_;
   }
 
+  // As finalize_named, before the finalizing.
+  static LastWrites of_names(std::span<const State* const> states,
+                             std::span<const std::string_view> names,
+                             const std::function<bool(const Attribute&)>& is_set) {
+    LastWrites named(of(states.front()).types_);
+    for (const State* state : states) {
+      named.last_sequence_ = std::max(named.last_sequence_, of(state).last_sequence_);
+    }
+    named.take(states, "");
+    const bool wants_another = is_set && named.holds(is_set);
+    for (const std::string_view name : names) named.take(states, name);
+    if (wants_another) named.take_another(states, is_set);
+    return named;
+  }
+
  private:
   struct Write {
     Identity identity{kDawn, 0};
@@ -106,6 +120,7 @@ class LastWrites final : public State {
 
     auto by_time() const { return std::tuple(identity.first, sequence, identity.second); }
     auto by_sequence() const { return std::tuple(sequence, identity); }
+    Attribute attribute() const { return attribute_of_event({identity.first, 0, {}, row}); }
   };
 
   // A direct write may yet give way to one with an earlier time, which the loaded one then beats.
@@ -114,13 +129,50 @@ class LastWrites final : public State {
     Write loaded;
 
     const Write& last() const { return direct.by_time() < loaded.by_time() ? loaded : direct; }
+
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+      if (!direct.row.empty()) visit(direct);
+      if (!loaded.row.empty()) visit(loaded);
+    }
   };
+
+  static const LastWrites& of(const State* state) { return static_cast<const LastWrites&>(*state); }
 
   template <class Visit>
   void for_each_write(const Visit& visit) const {
-    for (const auto& [name, writes] : by_name_) {
-      if (!writes.direct.row.empty()) visit(writes.direct);
-      if (!writes.loaded.row.empty()) visit(writes.loaded);
+    for (const auto& [name, writes] : by_name_) writes.for_each(visit);
+  }
+
+  void take(std::span<const State* const> states, std::string_view name) {
+    for (const State* state : states) {
+      const auto found = of(state).by_name_.find(name);
+      if (found == of(state).by_name_.end()) continue;
+      found->second.for_each([this](const Write& write) { keep(write.identity, write.row); });
+    }
+  }
+
+  // For any of its attributes, as their declared types.
+  bool holds(const std::function<bool(const Attribute&)>& test) const {
+    return std::ranges::any_of(by_name_ | std::views::values, [&](const Writes& writes) {
+      Attribute attribute = writes.last().attribute();
+      std::string converted;
+      attribute.value = types_->read(attribute.name, attribute.value, converted);
+      return test(attribute);
+    });
+  }
+
+  // From the greatest name down, since names that are times or numbers go from the least up.
+  void take_another(std::span<const State* const> states,
+                    const std::function<bool(const Attribute&)>& is_set) {
+    LastWrites one(types_);
+    for (const State* state : states) {
+      for (const std::string& name : of(state).by_name_ | std::views::keys | std::views::reverse) {
+        if (by_name_.contains(name)) continue;
+        one.clear();
+        one.take(states, name);
+        if (one.holds(is_set)) return merge(one);
+      }
     }
   }
 
@@ -203,6 +255,11 @@ Attribute attribute_of_event(const Event& event) {
 
 std::unique_ptr<State> make_attribute_state(std::shared_ptr<const AttributeTypes> types) {
   return std::make_unique<LastWrites>(std::move(types));
+}
+
+void finalize_named(std::span<const State* const> states, std::span<const std::string_view> names,
+                    const std::function<bool(const Attribute&)>& is_set, std::string& out) {
+  std::ignore = LastWrites::of_names(states, names, is_set).finalize(out);
 }
 
 std::vector<Attribute> direct_writes_in(std::string_view encoded) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +26,8 @@ struct Attribute {
   // Made by an edit, not loaded. Its sequence is above those of the entity's earlier direct writes,
   // and alone orders it among them, since their times are only as good as the clock.
   bool direct = false;
+
+  bool is_live(Time at) const { return !value.is_null() && expires > at; }
 };
 
 Source attribute_source(std::string_view entity);
@@ -41,6 +45,12 @@ Attribute attribute_of_event(const Event& event);
 // direct write or the newest loaded one, whichever has the later time.
 // A sample that it is given again changes nothing.
 std::unique_ptr<State> make_attribute_state(std::shared_ptr<const AttributeTypes> types);
+
+// Appends what the merge of those states would finalize to, if it had only `names` and the mark of
+// expiry. If `is_set` is given and holds for the mark, it also has another for which that holds,
+// unless there is none. There is at least one state.
+void finalize_named(std::span<const State* const> states, std::span<const std::string_view> names,
+                    const std::function<bool(const Attribute&)>& is_set, std::string& out);
 
 // Visits what that state finalized to, in order of name. A value has its declared type, and is null
 // only if it does not fit it. Gives the greatest sequence of a direct write, or 0.

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "features/hot/finalize.h"
+#include "features/hot/named_attributes.h"
 
 namespace hotspring {
 namespace {
@@ -11,27 +12,38 @@ namespace {
 constexpr std::size_t kBusyEvents = 1'024;
 // To copy a byte of finished values, and to render it, as Effort counts.
 constexpr std::size_t kShownByteCost = 3;
+// To show so many cached bytes is quicker than to choose among them.
+constexpr std::size_t kShownWhole = 4 * kKiB;
 
 bool is_busy(const HotTimeline& held) { return held.busy || held.recent.size() > kBusyEvents; }
 
-// Sets the flags as Demand::wanted.
-void find_wanted(const EntityPlan& plan, const HotEntity& held, const Asked& asked,
-                 std::vector<bool>& wanted) {
-  const bool chooses = asked && std::ranges::any_of(held.timelines, is_busy);
-  wanted.assign(plan.features.size(), !chooses);
-  if (chooses) asked(plan, wanted);
-  wanted.push_back(true);
-  if (!chooses) return;
-  // A lookup may take its keys from any other feature.
-  if (std::ranges::any_of(plan.linked, [&](std::size_t feature) { return wanted[feature]; })) {
-    wanted.assign(wanted.size(), true);
-  }
+// Adds what the wanted features are computed from.
+void add_inputs(const EntityPlan& plan, Wanted& wanted) {
+  const auto is_wanted = [&](std::size_t feature) -> bool { return wanted.features[feature]; };
+  if (std::ranges::any_of(plan.linked, is_wanted)) wanted.add_stored(plan.linked_reads, plan);
   for (const DerivedPlan& derived : plan.derived | std::views::reverse) {
+    if (!is_wanted(derived.feature)) continue;
     for (const auto& input : derived.inputs) {
-      const auto* feature = std::get_if<std::size_t>(&input);
-      if (feature != nullptr && wanted[derived.feature]) wanted[*feature] = true;
+      if (const auto* feature = std::get_if<std::size_t>(&input)) {
+        wanted.features[*feature] = true;
+      } else {
+        wanted.attributes.emplace_back(std::get<std::string>(input));
+      }
     }
   }
+}
+
+void find_wanted(const EntityPlan& plan, std::string_view key, const HotEntity& held,
+                 const Asked& asked, Wanted& wanted) {
+  const bool names = asked && has_many_attributes(held);
+  const bool chooses = names || (asked && std::ranges::any_of(held.timelines, is_busy));
+  wanted.features.assign(plan.features.size(), !chooses);
+  wanted.attributes.clear();
+  wanted.all_attributes = !names;
+  wanted.another_attribute = false;
+  if (!chooses) return;
+  asked(plan, key, wanted);
+  add_inputs(plan, wanted);
 }
 
 bool show(const EntityPlan& plan, HotEntity& held, std::string_view finalized, Time at,
@@ -43,6 +55,14 @@ bool show(const EntityPlan& plan, HotEntity& held, std::string_view finalized, T
   if (!writes) return false;
   if (!writes->empty()) out.show_later_writes(*std::move(writes));
   return true;
+}
+
+bool show_wanted(const EntityPlan& plan, HotEntity& held, std::string_view finalized, Time at,
+                 const Wanted& wanted, Reading& out) {
+  if (wanted.all_attributes) return show(plan, held, finalized, at, out);
+  thread_local std::string named;
+  return with_named_attributes(plan, held, finalized, at, wanted, named) &&
+         show(plan, held, named, at, out);
 }
 
 void cache(HotEntity& held, const std::string& finalized, const std::vector<bool>& has, Time at,
@@ -73,25 +93,32 @@ void cache(HotEntity& held, const std::string& finalized, const std::vector<bool
 
 }  // namespace
 
-bool read_values(const EntityPlan& plan, HotEntity& held, Time at, Time now, const Asked& asked,
-                 Counters& counters, Reading& out) {
+bool read_values(const EntityPlan& plan, std::string_view key, HotEntity& held, Time at, Time now,
+                 const Asked& asked, Counters& counters, Reading& out) {
   const bool is_cached = held.finalized_from <= at && at < held.finalized_until;
-  if (is_cached && !held.finalized_only) return show(plan, held, held.finalized, at, out);
-
-  thread_local std::vector<bool> wanted;
-  thread_local std::vector<bool> has;
-  find_wanted(plan, held, asked, wanted);
-  has = wanted;
-  for (std::size_t i = 0; is_cached && i < has.size(); ++i) {
-    if (!(*held.finalized_only)[i]) continue;
-    has[i] = true;
-    wanted[i] = false;
+  if (is_cached && !held.finalized_only && held.finalized.size() <= kShownWhole) {
+    return show(plan, held, held.finalized, at, out);
   }
-  if (!std::ranges::contains(wanted, true)) return show(plan, held, held.finalized, at, out);
+
+  thread_local Wanted wanted;
+  thread_local std::vector<bool> lacks;  // these two as Demand::wanted
+  thread_local std::vector<bool> has;
+  find_wanted(plan, key, held, asked, wanted);
+  lacks = wanted.features;
+  lacks.push_back(wanted.all_attributes);
+  has = lacks;
+  for (std::size_t i = 0; is_cached && i < has.size(); ++i) {
+    if (held.finalized_only && !(*held.finalized_only)[i]) continue;
+    has[i] = true;
+    lacks[i] = false;
+  }
+  if (is_cached && !std::ranges::contains(lacks, true)) {
+    return show_wanted(plan, held, held.finalized, at, wanted, out);
+  }
 
   thread_local std::string finalized;
   Effort effort(held.is_shared);
-  std::optional<Time> until = finalize_entity(plan, held, {at, now, &wanted}, effort, finalized);
+  std::optional<Time> until = finalize_entity(plan, held, {at, now, &lacks}, effort, finalized);
   if (!until) return false;
   counters.values_computed.add();
   if (is_cached) {
@@ -102,7 +129,7 @@ bool read_values(const EntityPlan& plan, HotEntity& held, Time at, Time now, con
   if (at == now || (at < now && (is_cached || held.finalized_until <= at))) {
     cache(held, finalized, has, at, *until);
   }
-  if (!show(plan, held, finalized, at, out)) return false;
+  if (!show_wanted(plan, held, finalized, at, wanted, out)) return false;
   out.set_effort(effort.spent());
   return true;
 }

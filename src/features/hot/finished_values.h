@@ -9,7 +9,7 @@ namespace hotspring {
 
 // Fills `out` with the entity's values at `at`: from those that it has cached, and by computing
 // those that it lacks. Returns false if finalize_entity gives nothing, or the work is put off.
-bool read_values(const EntityPlan& plan, HotEntity& held, Time at, Time now, const Asked& asked,
-                 Counters& counters, Reading& out);
+bool read_values(const EntityPlan& plan, std::string_view key, HotEntity& held, Time at, Time now,
+                 const Asked& asked, Counters& counters, Reading& out);
 
 }  // namespace hotspring

@@ -100,6 +100,32 @@ const State* Gatherer::gather(std::size_t aggregation, std::size_t widest) {
   return state.get();
 }
 
+bool Gatherer::gather_parts(std::size_t aggregation, std::vector<const State*>& parts) {
+  aggregation_ = aggregation;
+  widest_ = SIZE_MAX;
+  for (Node* node : space_.whole) {
+    if (node->tile(aggregation) == nullptr) {
+      std::unique_ptr<State> made = plan_.make_state(aggregation);
+      if (node->is_compacted() || !add_below(*made, *node)) return false;
+      tree_.keep_tile(*node, aggregation, plan_.aggregations.size(), std::move(made));
+    }
+    parts.push_back(node->tile(aggregation));
+  }
+  State& edges = *(space_.states[aggregation] = plan_.make_state(aggregation));
+  for (Samples* leaf : space_.cut) edges.add(leaf->of(aggregation, span_.after, span_.through));
+  parts.push_back(&edges);
+  if (summary_ != nullptr) parts.push_back(summary_->states[aggregation].get());
+  return true;
+}
+
+// Where most writes are to different attributes, each level's tiles would be one more copy of them
+// all, so only those that a read uses itself are kept.
+bool Gatherer::keeps_tile(const Node& node, std::size_t bytes) const {
+  if (!plan_.is_of_attributes()) return is_worth_keeping(rule(), node, bytes);
+  return bytes <= kWidestTile + (std::size_t{100} * node.size) ||
+         std::ranges::contains(space_.whole, &node);
+}
+
 // Goes back only until the state has its rows. A leaf's tile would be a copy of the leaf, so only
 // those above are made; they spare a rare `where` the search.
 bool Gatherer::add_newest(State& state, Node& node, TimeSpan span) {
@@ -116,7 +142,7 @@ bool Gatherer::add_tile(State& state, Node& node) {
   std::unique_ptr<State> made = plan_.make_state(aggregation_);
   if (!add_below(*made, node)) return false;
   const State& tile = *made;
-  if (is_worth_keeping(rule(), node, tile.bytes())) {
+  if (keeps_tile(node, tile.bytes())) {
     tree_.keep_tile(node, aggregation_, plan_.aggregations.size(), std::move(made));
   }
   return merge(state, tile);

@@ -34,6 +34,9 @@ class Gatherer {
   // Valid until the next call. Null if the effort is refused, a compacted leaf lacks its tile, or a
   // state takes more than `widest`.
   const State* gather(std::size_t aggregation, std::size_t widest = SIZE_MAX);
+  // Appends the states that `gather` would merge, which are valid as long as its result. Not for
+  // `rows`.
+  bool gather_parts(std::size_t aggregation, std::vector<const State*>& parts);
   bool was_too_wide() const { return was_too_wide_; }
 
  private:
@@ -51,6 +54,7 @@ class Gatherer {
   bool add_leaf(State& state, const Node& leaf, TimeSpan span);
   bool merge(State& state, const State& other);
   bool can_take(const State& state);
+  bool keeps_tile(const Node& node, std::size_t bytes) const;
 
   const TimelinePlan& plan_;
   EventTree& tree_;

@@ -18,8 +18,8 @@ constexpr std::size_t kPrefetchedAtOnce = 32;
 }  // namespace
 
 Asked asked_by(const ReadPlan& reads) {
-  return [&reads](const EntityPlan& entity, std::vector<bool>& features) {
-    reads.flag_stored(entity.index, features);
+  return [&reads](const EntityPlan& entity, std::string_view /*key*/, Wanted& wanted) {
+    wanted.add_stored(reads, entity);
   };
 }
 

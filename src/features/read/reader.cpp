@@ -57,7 +57,7 @@ bool Reader::read_hot(const EntityPlan& entity, std::string_view key, std::optio
   if (needs_checks_) return false;
   const Time now = tiers_.clock.now();
   const bool found = hot_->visit(entity, key, now, [&](HotEntity& held) {
-    return read_values(entity, held, as_of.value_or(now), now, asked, tiers_.counters, out);
+    return read_values(entity, key, held, as_of.value_or(now), now, asked, tiers_.counters, out);
   });
   if (found) tiers_.counters.hot_reads.add();
   return found;
@@ -77,8 +77,9 @@ EntityVisit Reader::reading_visit(const EntityPlan& entity, std::string_view key
           .key = key,
           .at = as_of.value_or(now),
           .listing = out.wants_later_writes() ? std::optional(later) : std::nullopt,
-          .action = [this, &entity, as_of, now, &out, asked](HotEntity& held) {
-            return read_values(entity, held, as_of.value_or(now), now, asked, tiers_.counters, out);
+          .action = [this, &entity, key, as_of, now, &out, asked](HotEntity& held) {
+            return read_values(entity, key, held, as_of.value_or(now), now, asked, tiers_.counters,
+                               out);
           }};
 }
 
@@ -118,7 +119,14 @@ Task<Result<void>> Reader::read_to_edit(std::span<EditRead> reads) {
       std::optional<std::string> writes = encode_if_written_after(*each.entity, held, now);
       if (!writes) return false;
       each.all_writes = *std::move(writes);
-      return read_values(*each.entity, held, now, now, each.asked, tiers_.counters, each.reading);
+      const Asked asked = [&each](const EntityPlan& entity, std::string_view key, Wanted& wanted) {
+        each.asked(entity, key, wanted);
+        wanted.another_attribute = true;
+        // One of those writes may delete that other one.
+        if (!each.all_writes.empty()) wanted.all_attributes = true;
+      };
+      return read_values(*each.entity, each.key, held, now, now, each.asked ? asked : each.asked,
+                         tiers_.counters, each.reading);
     };
     if (!needs_checks_ && hot_->visit(*each.entity, each.key, now, action)) {
       tiers_.counters.hot_reads.add();
@@ -135,7 +143,7 @@ void Reader::read_nobody(const EntityPlan& entity, std::optional<Time> as_of, Re
   HotEntity nobody;
   nobody.timelines.resize(entity.timelines.size());
   const Time now = tiers_.clock.now();
-  read_values(entity, nobody, as_of.value_or(now), now, {}, tiers_.counters, out);
+  read_values(entity, "", nobody, as_of.value_or(now), now, {}, tiers_.counters, out);
 }
 
 Task<std::span<EntityVisit>> Reader::visit_all(std::span<EntityVisit> visits) {

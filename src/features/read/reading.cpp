@@ -75,16 +75,21 @@ void Reading::show_later_writes(std::string encoded) {
 }
 
 void Reading::apply(const Attribute& attribute) {
-  const bool live = !attribute.value.is_null() && attribute.expires > at_;
+  const bool live = attribute.is_live(at_);
   if (attribute.name.empty()) {
     key_expiry_ = live ? attribute.expires : kNever;
     return;
   }
   // A feature that was defined later hides an attribute of its name.
   if (index_named(entity_->features, attribute.name)) return;
-  auto place = std::ranges::lower_bound(attributes_, attribute.name, {}, &Attribute::name);
-  if (place != attributes_.end() && place->name == attribute.name) place = attributes_.erase(place);
-  if (live) attributes_.insert(place, attribute);
+  const auto place = std::ranges::lower_bound(attributes_, attribute.name, {}, &Attribute::name);
+  if (place == attributes_.end() || place->name != attribute.name) {
+    if (live) attributes_.insert(place, attribute);
+  } else if (live) {
+    *place = attribute;
+  } else {
+    attributes_.erase(place);
+  }
 }
 
 Result<void> Reading::check(std::size_t feature) const {

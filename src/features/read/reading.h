@@ -35,7 +35,7 @@ class Reading {
   }
   // Null if it is unknown or has expired.
   Datum attribute(std::string_view name) const;
-  // Those that are set, in order of name.
+  // Those that are set, in order of name. Of very many, only those that were Wanted.
   std::span<const Attribute> attributes() const { return attributes_; }
   // When the entity's attributes expire together, as a Redis key does; else kNever.
   Time key_expiry() const { return key_expiry_; }
