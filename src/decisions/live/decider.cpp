@@ -11,8 +11,6 @@ namespace {
 
 constexpr Duration kLongestWaitForLocks = std::chrono::seconds{15};
 constexpr Duration kFinishEvery = std::chrono::seconds{15};
-// Parsing more on an event loop would delay the reads that share it.
-constexpr std::size_t kLargestRowOnLoop = 16 * kKiB;
 
 // Empty if the row has none.
 std::string id_in(const SourceRules& source, std::span<const Datum> row) {
@@ -118,7 +116,6 @@ Task<Error> Decider::refuse(Refusal refusal) const {
 }
 
 Task<Result<DecisionRecord>> Decider::decide(std::string name, std::string_view row) {
-  if (row.size() > kLargestRowOnLoop) co_await parts_.tiers.workers.leave_event_loop();
   while (true) {
     Delivery delivery{.fate = Delivery::Fate::undecided};
     HS_CO_LET(std::optional<Refusal> refusal, read_delivery(name, row, delivery));
