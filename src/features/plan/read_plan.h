@@ -106,15 +106,6 @@ struct ReadPlan {
   bool is_plain = true;
   // Whether a key may be a list, so that one row may visit many entities.
   bool fans_out = false;
-
-  // Sets the flag of each of that entity's features that some visit reads.
-  void flag_stored(std::size_t entity, std::vector<bool>& features) const {
-    for (const Step& step : steps) {
-      const auto* stored = std::get_if<Stored>(&step.rule);
-      if (stored == nullptr || visits[step.visit].entity != entity) continue;
-      if (const auto* feature = std::get_if<std::size_t>(&stored->name)) features[*feature] = true;
-    }
-  }
 };
 
 // Those joins of a source whose keys are known together. The inputs are stored fields of the event,

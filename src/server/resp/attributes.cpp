@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "server/resp/values.h"
 
@@ -36,7 +37,8 @@ Result<void> remove_attributes(const Call& call, const Target& target) {
   for (const std::string_view name : target.reading->unseen()) {
     if (target.field.empty() || name == target.field) names.emplace_back(name);
   }
-  for (const std::string& name : names) {
+  // The last go first, so that none of the others has to move.
+  for (const std::string& name : names | std::views::reverse) {
     // One whose name a pending feature has taken can no longer be written.
     if (!call.edit->check(target.slot, name, Datum{})) continue;
     HS_TRY(call.edit->set(target.slot, name, Datum{}));

@@ -54,24 +54,42 @@ class Batch {
     return entities;
   }
 
-  const std::vector<bool>& features_seen(const EntityPlan& entity) {
-    const auto [seen, is_new] = seen_.try_emplace(&entity, entity.features.size(), false);
+  // Fills `wanted_`, by slot.
+  void find_wanted() {
+    wanted_.resize(slots_.size());
+    const auto keep = [this](std::string_view name) -> std::string_view {
+      return names_.emplace_back(name);
+    };
     CommandQueue::Cursor cursor(client_.queue);
-    for (Args args = cursor.next(); is_new && !args.empty(); args = cursor.next()) {
+    for (Args args = cursor.next(); !args.empty(); args = cursor.next()) {
       const Command& command = *command_named(args.front());
       const auto targets = resolve_keys(reader_->plan(), only_.get(), command, args, targets_);
-      if (targets) flag_seen(command, args, *targets, entity, seen->second);
+      for (const Target& target : targets.value_or(std::span<Target>{})) {
+        Wanted& wanted = wanted_[slots_.at({target.owner.entity, target.owner.key})];
+        wanted.features.resize(target.owner.entity->features.size());
+        want_fields(command, args, target, keep, wanted);
+      }
     }
-    return seen->second;
+  }
+
+  void ask(const EntityPlan& entity, std::string_view key, Wanted& wanted) {
+    if (wanted_.empty()) find_wanted();
+    const Wanted& named = wanted_[slots_.at({&entity, std::string(key)})];
+    wanted.features = named.features;
+    wanted.attributes = named.attributes;
+    wanted.all_attributes |= named.all_attributes;
+    if (!may_link_) return;
+    // Any key's lookup may read this entity.
+    for (const EntityPlan& each : reader_->plan().entities) {
+      wanted.add_stored(each.linked_reads, entity);
+    }
   }
 
   Task<Result<void>> load() {
     std::vector<EntityKey> entities = find_entities();
-    Asked asked = [this](const EntityPlan& entity, std::vector<bool>& features) {
-      features = features_seen(entity);
+    const Asked asked = [this](const EntityPlan& entity, std::string_view key, Wanted& wanted) {
+      ask(entity, key, wanted);
     };
-    // A lookup may read any feature of an entity that is being edited.
-    if (may_link_) asked = nullptr;
     if (outcome_.writes) {
       HS_CO_LET(edit_, co_await engine_.edit(reader_, std::move(entities), asked));
       co_return {};
@@ -200,7 +218,8 @@ class Batch {
 
   std::vector<Target> targets_;
   absl::flat_hash_map<std::pair<const EntityPlan*, std::string>, std::size_t> slots_;
-  absl::flat_hash_map<const EntityPlan*, std::vector<bool>> seen_;
+  std::vector<Wanted> wanted_;     // empty until an entity asks
+  std::deque<std::string> names_;  // of its attributes
   // Entities are in one or the other, by their slots.
   std::unique_ptr<AttributeEdit> edit_;
   std::vector<EntityRead> reads_;

@@ -97,6 +97,15 @@ struct Command {
     return effect == Effect::read ? Need::read : Need::write;
   }
 
+  // Visits the fields that it names of a key that is a whole hash. False if it touches them all.
+  template <class Visit>
+  bool for_each_field(Args args, const Visit& visit) const {
+    if (fields == Fields::attributes || fields == Fields::visible) return false;
+    const std::size_t end = fields == Fields::one ? 3 : args.size();
+    for (std::size_t i = 2; i < end; i += fields == Fields::paired ? 2 : 1) visit(args[i]);
+    return true;
+  }
+
   bool has_keys() const { return effect == Effect::read || effect == Effect::write; }
 
   std::size_t count_keys(Args args) const {

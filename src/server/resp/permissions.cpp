@@ -21,10 +21,11 @@ Result<void> check_fields(const Confinement& only, const Command& command, Args 
   if (!target.field.empty()) return check_value(only, entity, target.field);
   if (command.fields == Fields::visible) return {};
   if (command.fields == Fields::attributes) return only.check_all_attributes(entity.name);
-  const std::size_t end = command.fields == Fields::one ? 3 : args.size();
-  const std::size_t step = command.fields == Fields::paired ? 2 : 1;
-  for (std::size_t i = 2; i < end; i += step) HS_TRY(check_value(only, entity, args[i]));
-  return {};
+  Result<void> allowed;
+  command.for_each_field(args, [&](std::string_view name) {
+    if (allowed) allowed = check_value(only, entity, name);
+  });
+  return allowed;
 }
 
 void refresh_keys(Client& client) {
@@ -48,7 +49,8 @@ std::string_view error_word(const Error& error) {
     return error.message == kWrongPassword ? "WRONGPASS" : "NOAUTH";
   }
   if (error.code == Code::forbidden) return "NOPERM";
-  return error.code == Code::rate_limited ? "TRYAGAIN" : "ERR";
+  // At TRYAGAIN, go-redis would send a whole pipeline again, though its end may have been let in.
+  return error.code == Code::rate_limited ? "THROTTLED" : "ERR";
 }
 
 }  // namespace hotspring::resp

@@ -65,7 +65,9 @@ class RedisConversation final : public Conversation {
   // There is no room for the command or the transaction that is arriving.
   void shed() {
     Tally tally;
-    refuse(reservation_.refusal(), reply_.size(), tally);
+    const Error refusal = reservation_.refusal();
+    reply_.error(refusal.message, "TRYAGAIN");
+    tally.failed(refusal.code);
     tally.report(service_.writes, RequestMetrics::now());
     hang_up();
   }
@@ -182,10 +184,10 @@ class RedisConversation final : public Conversation {
     if (readings_.size() < targets.size()) readings_.resize(targets.size());
     for (std::size_t i = 0; i < targets.size(); ++i) {
       const EntityKey& owner = targets[i].owner;
-      const auto flag = [&](const EntityPlan& entity, std::vector<bool>& features) {
-        std::size_t end = i + 1;
-        while (end < targets.size() && targets[end].owner == owner) ++end;
-        flag_seen(command, args, targets.subspan(i, end - i), entity, features);
+      const auto flag = [&](const EntityPlan&, std::string_view, Wanted& wanted) {
+        for (std::size_t next = i; next < targets.size() && targets[next].owner == owner; ++next) {
+          want_fields(command, args, targets[next], std::identity{}, wanted);
+        }
       };
       if (i > 0 && owner == targets[i - 1].owner) {
         targets[i].reading = targets[i - 1].reading;
@@ -264,7 +266,7 @@ class RedisConversation final : public Conversation {
   std::vector<Target> targets_;
   std::vector<Reading> readings_;
   std::vector<LinkedRead> linked_;
-  // Lasts to the end of the pipeline, which some clients send again whole if its start was refused.
+  // Lasts for the commands that have arrived, so that none passes one that was refused.
   std::optional<Error> over_rate_;
 };
 

@@ -1,5 +1,6 @@
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
@@ -27,13 +28,16 @@ Result<void> check_store(const Call& call, const Target& target, std::string_vie
 Result<std::int64_t> store_pairs(const Call& call) {
   if (call.args.size() % 2 != 0) return wrong_arity(call.args);
   const Target& target = call.target();
+  std::vector<std::size_t> names;
+  names.reserve(call.args.size() / 2);
   for (std::size_t i = 2; i < call.args.size(); i += 2) {
     HS_TRY(check_store(call, target, call.args[i], call.args[i + 1]));
+    names.push_back(i);
   }
+  // A reading keeps them in this order, and so adds each at its end.
+  std::ranges::sort(names, {}, [&](std::size_t i) { return std::pair(call.args[i], i); });
   const std::int64_t before = std::ssize(target.reading->attributes());
-  for (std::size_t i = 2; i < call.args.size(); i += 2) {
-    HS_TRY(store(call, target, call.args[i], call.args[i + 1]));
-  }
+  for (const std::size_t i : names) HS_TRY(store(call, target, call.args[i], call.args[i + 1]));
   return std::ssize(target.reading->attributes()) - before;
 }
 

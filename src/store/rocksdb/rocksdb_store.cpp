@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/system/files.h"
+#include "store/rocksdb/background_priority.h"
 #include "store/rocksdb/layout.h"
 #include "store/rocksdb/page_reader.h"
 #include "store/rocksdb/purge.h"
@@ -242,6 +243,7 @@ Result<std::unique_ptr<Store>> open_rocksdb_store(const std::filesystem::path& f
   const auto resumer = std::make_shared<rocks::Resumer>();
   rocksdb::DBOptions options = rocks::database_options(memory);
   options.listeners.push_back(resumer);
+  options.listeners.push_back(std::make_shared<rocks::BackgroundPriority>());
   HS_LET(auto mark, rocks::prepare_recovery(folder, options));
   HS_TRY(checked(
       rocksdb::DB::Open(options, folder.string(), rocks::column_families(memory), &families, &db)));

@@ -119,7 +119,6 @@ Result<std::vector<Row>> rebuild_periods(const Rebuild& rebuild, Grain grain,
   HS_LET(Page page,
          read_partition(rebuild.context, scan, periods_needed(calendar, grain, updates), services));
   Rewrite rewrite(scan.table, scan.partition, ttl, page);
-  const std::size_t most_row_bytes = rebuild.context.store.is_shared() ? kMostWriteBytes : SIZE_MAX;
   while (!updates.empty()) {
     const Time start = calendar.start(grain, updates.front().second);
     const Time end = calendar.end(grain, updates.front().second);
@@ -129,7 +128,7 @@ Result<std::vector<Row>> rebuild_periods(const Rebuild& rebuild, Grain grain,
     HS_LET(Tally tally, rebuild_period(rebuild, grain, start, own, updated));
     HS_TRY(merge_rows(remainder_of(page.rows, start), updated, tally));
     fold_rare_groups(tally, rebuild.side);
-    replace_rows(page.rows, encode_tally(tally, start, most_row_bytes), rewrite);
+    replace_rows(page.rows, encode_tally(tally, start, kMostWriteBytes), rewrite);
     updates = {later, updates.end()};
   }
   HS_TRY(Rewrite::publish(rebuild.context.store, rebuild.fence, std::span(&rewrite, 1)));

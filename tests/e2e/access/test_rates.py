@@ -29,7 +29,7 @@ def test_a_rate_covers_every_protocol_and_outlasts_a_reload(project):
     server.get("/health", headers=slow).expect(200)
     with Wire(server.resp_port) as wire, grpc_channel(server) as channel:
         assert wire.pipeline([("AUTH", secret("slow")), ("PING",)])[1] == Status("PONG")
-        assert word(wire.call("HGETALL", HASH)) == "TRYAGAIN"
+        assert word(wire.call("HGETALL", HASH)) == "THROTTLED"
         call = export(channel, slow)
         assert call.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
         details = dict(call.trailing_metadata())["grpc-status-details-bin"]
@@ -45,7 +45,7 @@ def test_a_rate_refills_while_the_clock_is_stopped_and_commands_wait_for_it(proj
         wire.call("AUTH", secret("slow"))
         replies = wire.pipeline([("HSET", HASH, f"a{n}", n) for n in range(200)])
     assert replies[0] == 1
-    assert {word(reply) for reply in replies if reply != 1} == {"TRYAGAIN"}
+    assert {word(reply) for reply in replies if reply != 1} == {"THROTTLED"}
     project.write("rows.json", json.dumps([payment()]))
     project.run("ingest", "payments", "rows.json", "--key", secret("slow"))
     features = server.get(CARD, headers=bearer("reader")).json()["features"]
@@ -60,8 +60,8 @@ def test_a_pipeline_that_passes_its_rate_is_refused_to_its_end(project):
         wire.call("AUTH", secret("slow"))
         wire.socket.sendall(add * 5 + add[:9])
         replies = [wire.read() for _ in range(5)]
-        assert (replies[0], word(replies[-1])) == (1, "TRYAGAIN")
+        assert (replies[0], word(replies[-1])) == (1, "THROTTLED")
         time.sleep(1.1)  # for the rate to allow one more
         wire.socket.sendall(add[9:])
-        assert word(wire.read()) == "TRYAGAIN"
+        assert word(wire.read()) == "THROTTLED"
         assert wire.call("HINCRBY", HASH, "visits", 1) == 2

@@ -115,7 +115,9 @@ Reply patch_entity(const Call& call) {
   HS_CO_LET(const Subject subject, find_subject(call));
   HS_CO_LET(const auto ttl, call.target.duration("ttl"));
   if (ttl == Duration::zero()) co_return fail(Code::invalid_input, "ttl: it must be above zero");
-  HS_CO_LET(const auto members, read_members(call.body, subject.definitions().limits));
+  HS_CO_LET(auto members, read_members(call.body, subject.definitions().limits));
+  // A reading keeps them in this order, and so adds each at its end.
+  std::ranges::stable_sort(members, {}, &decltype(members)::value_type::first);
 
   if (call.only != nullptr) {
     for (const auto& member : members)
@@ -123,8 +125,11 @@ Reply patch_entity(const Call& call) {
   }
 
   std::vector<EntityKey> entities{{subject.entity, subject.key}};
-  const Asked none = [](const EntityPlan&, std::vector<bool>&) {};
-  HS_CO_LET(const auto edit, co_await call.engine.edit(subject.reader, std::move(entities), none));
+  const Asked written = [&](const EntityPlan&, std::string_view, Wanted& wanted) {
+    for (const auto& member : members) wanted.attributes.emplace_back(member.first);
+  };
+  HS_CO_LET(const auto edit,
+            co_await call.engine.edit(subject.reader, std::move(entities), written));
   const Time expires = ttl ? call.engine.backends().clock.now() + *ttl : kNever;
   for (const auto& [name, value] : members) HS_CO_TRY(edit->set(0, name, value.view(), expires));
   HS_CO_TRY(co_await edit->commit());
