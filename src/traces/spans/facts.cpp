@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "traces/calls/dimensions.h"
+#include "traces/spans/identifiers.h"
 #include "traces/spans/uri.h"
 
 namespace hotspring::traces {

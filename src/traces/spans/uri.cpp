@@ -1,34 +1,11 @@
 #include "traces/spans/uri.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
+
+#include "traces/spans/identifiers.h"
 
 namespace hotspring::traces {
 namespace {
-
-bool is_uuid(std::string_view text) {
-  constexpr std::string_view kPattern = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-  return std::ranges::equal(text, kPattern, [](char got, char wanted) {
-    return wanted == '-' ? got == '-' : absl::ascii_isxdigit(got);
-  });
-}
-
-// A proxy may have escaped the escape.
-bool has_at_sign(std::string_view text) {
-  return text.contains('@') ||
-         (text.contains('%') && (text.contains("%40") || text.contains("%2540")));
-}
-
-bool is_token(std::string_view text) {
-  if (text.size() >= 16 && std::ranges::all_of(text, absl::ascii_isxdigit)) return true;
-  return text.size() >= 24 && std::ranges::all_of(text, absl::ascii_isalnum) &&
-         std::ranges::count_if(text, absl::ascii_isdigit) >= 4;
-}
-
-bool is_id(std::string_view segment) {
-  return is_digits(segment) || is_uuid(segment) || is_token(segment) || has_at_sign(segment);
-}
 
 std::string_view path_of(std::string_view url) {
   url = {url.begin(), std::ranges::find_if(url, [](char c) { return c == '?' || c == '#'; })};
@@ -40,16 +17,20 @@ std::string_view path_of(std::string_view url) {
 
 }  // namespace
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
-}
-
 void append_route(std::string& out, std::string_view url) {
-  for (std::string_view rest = path_of(url);; out += '/') {
-    const std::string_view segment = rest.substr(0, rest.find('/'));
-    out += is_id(segment) ? "{id}" : segment;
-    if (segment.size() == rest.size()) return;
-    rest.remove_prefix(segment.size() + 1);
+  for (std::string_view rest = path_of(url);;) {
+    std::string_view segment = rest.substr(0, rest.find('/'));
+    rest.remove_prefix(segment.size());
+    // A parameter, as in cart;jsessionid=..., is judged apart from its segment.
+    if (const std::size_t end = segment.find(';'); end != segment.npos && !segment.contains('@')) {
+      const std::string_view name = segment.substr(0, end);
+      out.append(is_identifier(name) ? "{id}" : name).push_back(';');
+      segment.remove_prefix(end + 1);
+    }
+    out += is_identifier(segment) ? "{id}" : segment;
+    if (rest.empty()) return;
+    out += '/';
+    rest.remove_prefix(1);
   }
 }
 

@@ -6,10 +6,7 @@
 
 namespace hotspring::traces {
 
-bool is_digits(std::string_view text);
-
-// Appends the path of a URL or a request target, with {id} for each segment that is a number, a
-// UUID, an e-mail address or a token.
+// Appends the path of a URL or a request target, with {id} for each segment that is_identifier.
 void append_route(std::string& out, std::string_view url);
 
 // Appends a span's name, with the route of each word that is a path or a URL, as in "GET /cards/7".

@@ -1,0 +1,109 @@
+#include "traces/spans/identifiers.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+namespace hotspring::traces {
+namespace {
+
+// A date has eight.
+constexpr std::size_t kFewestDigitsOfNumber = 9;
+constexpr std::size_t kShortestHexToken = 16;
+constexpr std::size_t kShortestToken = 24;
+constexpr std::size_t kShortestPunctuatedToken = 20;
+
+bool has_uuid(std::string_view text) {
+  constexpr std::string_view kPattern = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+  const auto fits = [](char got, char wanted) {
+    return wanted == '-' ? got == '-' : absl::ascii_isxdigit(got);
+  };
+  return !std::ranges::search(text, kPattern, fits).empty();
+}
+
+// A proxy may have escaped the escape.
+bool has_at_sign(std::string_view text) {
+  return text.contains('@') ||
+         (text.contains('%') && (text.contains("%40") || text.contains("%2540")));
+}
+
+// `run` is all letters and digits.
+bool is_token(std::string_view run) {
+  if (run.size() >= kShortestHexToken && std::ranges::all_of(run, absl::ascii_isxdigit)) {
+    return true;
+  }
+  return run.size() >= kShortestToken && std::ranges::count_if(run, absl::ascii_isdigit) >= 4;
+}
+
+// Takes the next run of letters and digits off `rest`. The digits of an escape are no part of one.
+std::string_view take_run(std::string_view& rest) {
+  while (!rest.empty() && !absl::ascii_isalnum(rest.front())) {
+    rest.remove_prefix(std::min<std::size_t>(rest.front() == '%' ? 3 : 1, rest.size()));
+  }
+  const std::string_view run(rest.begin(), std::ranges::find_if_not(rest, absl::ascii_isalnum));
+  rest.remove_prefix(run.size());
+  return run;
+}
+
+// What tells random text from names, which are mostly words and seldom change their kind of
+// character.
+struct Spelling {
+  std::size_t size = 0;
+  std::size_t digits = 0;
+  std::size_t capitals = 0;
+  std::size_t in_words = 0;       // of three or more small letters, with any capital before them
+  std::size_t case_changes = 0;   // from a small letter to a capital
+  std::size_t digit_changes = 0;  // between a letter and a digit
+
+  void add(std::string_view run) {
+    size += run.size();
+    std::size_t small = 0;  // letters in a row
+    for (std::size_t i = 0; i < run.size(); ++i) {
+      const bool is_digit = absl::ascii_isdigit(run[i]);
+      const bool is_capital = absl::ascii_isupper(run[i]);
+      if (is_digit) ++digits;
+      if (is_capital) ++capitals;
+      if (is_capital && small > 0) ++case_changes;
+      if (i > 0 && is_digit != absl::ascii_isdigit(run[i - 1])) ++digit_changes;
+      small = is_digit || is_capital ? 0 : small + 1;
+      if (small == 3) in_words += i >= 3 && absl::ascii_isupper(run[i - 3]) ? 4 : 3;
+      if (small > 3) ++in_words;
+    }
+  }
+
+  bool is_random() const {
+    if (digit_changes >= 6 && digit_changes * 4 >= size) return true;
+    const std::size_t changes = case_changes + digit_changes;
+    return capitals > 0 && changes >= 4 && changes * 6 >= size && in_words * 2 < size;
+  }
+};
+
+}  // namespace
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
+}
+
+bool is_identifier(std::string_view segment) {
+  if (is_digits(segment) || has_at_sign(segment)) return true;
+  if (segment.size() <= kFewestDigitsOfNumber) return false;
+  const bool is_one_run = std::ranges::all_of(segment, absl::ascii_isalnum);
+  if (is_one_run && segment.size() < kShortestToken) return is_token(segment);
+  if (has_uuid(segment)) return true;
+  Spelling whole;
+  for (std::string_view rest = segment; !rest.empty();) {
+    const std::string_view run = take_run(rest);
+    if (is_token(run) || (run.size() >= kFewestDigitsOfNumber && is_digits(run))) return true;
+    // The words of a prefix, as in sk_live_, must not outweigh it.
+    if (run.size() >= kShortestPunctuatedToken) {
+      Spelling alone;
+      alone.add(run);
+      if (alone.is_random()) return true;
+    }
+    whole.add(run);
+  }
+  if (whole.digits == whole.size) return whole.digits >= kFewestDigitsOfNumber;
+  return segment.size() >= kShortestPunctuatedToken && whole.is_random();
+}
+
+}  // namespace hotspring::traces
