@@ -34,6 +34,17 @@ std::optional<TraceId> parse_trace_id(std::string_view hex) {
 std::string format_trace_id(TraceId id) { return fmt::format("{:016x}{:016x}", id.high, id.low); }
 std::string format_span_id(SpanId id) { return fmt::format("{:016x}", id); }
 
+void put_entity_ref(std::string& out, const EntityRef& entity) {
+  for (const std::string_view text :
+       {entity.schema_url, entity.type, entity.id_keys, entity.description_keys}) {
+    put_sized(out, text);
+  }
+}
+
+EntityRef read_entity_ref(ByteReader& reader) {
+  return {reader.sized(), reader.sized(), reader.sized(), reader.sized()};
+}
+
 void put_span_event(std::string& out, const SpanEvent& event) {
   put_fixed(out, event.time_ns);
   put_sized(out, event.name);
@@ -78,7 +89,7 @@ const Origin* SpanBatch::keep_whole(Origin origin) {
   for (std::string_view* text :
        {&origin.service, &origin.resource_attributes, &origin.resource_schema_url,
         &origin.scope_name, &origin.scope_version, &origin.scope_attributes,
-        &origin.scope_schema_url}) {
+        &origin.scope_schema_url, &origin.resource_entities}) {
     *text = keep(*text);
   }
   return keep(origin);

@@ -46,6 +46,7 @@ struct Origin {
   std::string_view scope_attributes;
   std::uint32_t scope_dropped_attributes = 0;
   std::string_view scope_schema_url;
+  std::string_view resource_entities;  // a put_entity_ref for each
 
   auto operator<=>(const Origin&) const = default;
 };
@@ -66,6 +67,17 @@ struct SpanLink {
   std::uint32_t flags = 0;
 };
 
+// Which of a resource's attributes describe one thing, such as a host.
+struct EntityRef {
+  std::string_view schema_url;
+  std::string_view type;
+  // A put_sized for each.
+  std::string_view id_keys;
+  std::string_view description_keys;
+};
+
+void put_entity_ref(std::string& out, const EntityRef& entity);
+EntityRef read_entity_ref(ByteReader& reader);
 void put_span_event(std::string& out, const SpanEvent& event);
 SpanEvent read_span_event(ByteReader& reader);
 void put_span_link(std::string& out, const SpanLink& link);

@@ -13,8 +13,10 @@ namespace {
 std::uint32_t read_small(ByteReader& reader) { return static_cast<std::uint32_t>(reader.varint()); }
 
 Origin read_origin(ByteReader& reader) {
-  return {reader.sized(), reader.sized(), read_small(reader), reader.sized(), reader.sized(),
-          reader.sized(), reader.sized(), read_small(reader), reader.sized()};
+  Origin origin{reader.sized(), reader.sized(), read_small(reader), reader.sized(), reader.sized(),
+                reader.sized(), reader.sized(), read_small(reader), reader.sized()};
+  if (!reader.at_end()) origin.resource_entities = reader.sized();
+  return origin;
 }
 
 // The fields that many spans have alike.
@@ -95,6 +97,8 @@ void put_origin(std::string& out, const Origin& origin) {
   put_sized(out, origin.scope_attributes);
   put_varint(out, origin.scope_dropped_attributes);
   put_sized(out, origin.scope_schema_url);
+  // An origin without any has the bytes of format 1, and so its spans have their digests.
+  if (!origin.resource_entities.empty()) put_sized(out, origin.resource_entities);
 }
 
 std::pair<std::uint64_t, std::uint64_t> span_digest(const Span& span) {

@@ -28,7 +28,7 @@ std::size_t origin_bytes(const Origin& origin) {
   return origin.service.size() + origin.resource_attributes.size() +
          origin.resource_schema_url.size() + origin.scope_name.size() +
          origin.scope_version.size() + origin.scope_attributes.size() +
-         origin.scope_schema_url.size();
+         origin.scope_schema_url.size() + origin.resource_entities.size();
 }
 
 Result<void> check_span(const Context& context, const Span& span) {

@@ -53,6 +53,7 @@ void SpanCollector::end_resource(Origin resource, std::size_t first) {
     origin.resource_attributes = resource.resource_attributes;
     origin.resource_dropped_attributes = resource.resource_dropped_attributes;
     origin.resource_schema_url = resource.resource_schema_url;
+    origin.resource_entities = resource.resource_entities;
     for (const Origin* kept = keep(origin); first < end; ++first) {
       delivery_.batch.spans[first].origin = kept;
     }

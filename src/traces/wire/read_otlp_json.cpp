@@ -230,8 +230,30 @@ class OtlpJsonReader : JsonWalker {
     });
   }
 
+  std::string_view keys(Member& list) {
+    std::string packed;
+    items(list, [&](Member& item) { put_sized(packed, text(item)); });
+    return out().keep(packed);
+  }
+
+  std::string_view entity_refs(Member& list) {
+    std::string packed;
+    items(list, [&](Member& item) {
+      EntityRef entity;
+      fields(item, [&](Member& member, std::string_view name) {
+        if (name == "schemaUrl") entity.schema_url = text(member);
+        if (name == "type") entity.type = text(member);
+        if (name == "idKeys") entity.id_keys = keys(member);
+        if (name == "descriptionKeys") entity.description_keys = keys(member);
+      });
+      put_entity_ref(packed, entity);
+    });
+    return out().keep(packed);
+  }
+
   void resource(Member& of, Origin& origin) {
     fields(of, [&](Member& member, std::string_view name) {
+      if (name == "entityRefs") origin.resource_entities = entity_refs(member);
       if (name == "attributes") origin.resource_attributes = attributes(member);
       if (name == "droppedAttributesCount") origin.resource_dropped_attributes = count(member);
     });

@@ -208,12 +208,28 @@ class OtlpProtobufReader {
     });
   }
 
+  void add_entity_ref(std::string_view message, std::string& into) {
+    EntityRef entity;
+    std::string id_keys;
+    std::string description_keys;
+    fields(message, "an entity", [&](const Wire& field) {
+      if (field.tag == sized(1)) entity.schema_url = text(field);
+      if (field.tag == sized(2)) entity.type = text(field);
+      if (field.tag == sized(3)) put_sized(id_keys, text(field));
+      if (field.tag == sized(4)) put_sized(description_keys, text(field));
+    });
+    put_entity_ref(into, {entity.schema_url, entity.type, id_keys, description_keys});
+  }
+
   void resource(std::string_view message, Origin& origin) {
     inner_.clear();
+    std::string entities;
     fields(message, "a resource", [&](const Wire& field) {
       if (field.tag == sized(1)) attribute(field.bytes, inner_);
       if (field.tag == varint(2)) origin.resource_dropped_attributes = field.number;
+      if (field.tag == sized(3)) add_entity_ref(field.bytes, entities);
     });
+    origin.resource_entities = out_.keep(entities);
     origin.resource_attributes = out_.keep(inner_);
   }
 

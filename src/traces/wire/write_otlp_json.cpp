@@ -147,11 +147,23 @@ std::string otlp_scope_spans(const OneScope& spans) {
       .close();
 }
 
+std::string otlp_entity_ref(ByteReader& reader) {
+  const EntityRef entity = read_entity_ref(reader);
+  const auto key = [](ByteReader& keys) { return json_string(keys.sized()); };
+  return OtlpMessage()
+      .text("schemaUrl", entity.schema_url)
+      .text("type", entity.type)
+      .nested("idKeys", packed_array(entity.id_keys, key))
+      .nested("descriptionKeys", packed_array(entity.description_keys, key))
+      .close();
+}
+
 std::string otlp_resource_spans(const std::vector<OneScope>& scopes) {
   const Origin& origin = *scopes.front().front()->origin;
   const std::string resource =
       OtlpMessage()
           .attributes(origin.resource_attributes, origin.resource_dropped_attributes)
+          .nested("entityRefs", packed_array(origin.resource_entities, otlp_entity_ref))
           .close();
   return OtlpMessage()
       .nested("resource", resource)
@@ -175,8 +187,9 @@ std::string to_otlp_json(const SpanBatch& batch) {
   std::map<Origin, std::size_t> resource_index;
   for (OneScope& scope : scopes) {
     const Origin& origin = *scope.front()->origin;
-    const Origin resource{origin.service, origin.resource_attributes,
-                          origin.resource_dropped_attributes, origin.resource_schema_url};
+    Origin resource{origin.service, origin.resource_attributes, origin.resource_dropped_attributes,
+                    origin.resource_schema_url};
+    resource.resource_entities = origin.resource_entities;
     const auto [found, is_new] = resource_index.try_emplace(resource, resources.size());
     if (is_new) resources.emplace_back();
     resources[found->second].push_back(std::move(scope));
