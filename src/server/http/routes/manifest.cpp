@@ -4,9 +4,11 @@
 
 #include <ranges>
 
+#include "base/hash.h"
 #include "base/json_object.h"
 #include "base/nearest.h"
 #include "decisions/backtest/backtest_plan.h"
+#include "definitions/yaml/withheld_values.h"
 #include "features/plan/make_plan.h"
 #include "features/plan/plan_models.h"
 #include "features/write/timeline_feed.h"
@@ -180,6 +182,22 @@ Result<std::vector<WantedEvents>> select_asked(const Target& target, const Plan&
   return sources_needed(plan, selection);
 }
 
+// A caller that has the withheld values itself can tell by the hash whether they are the server's.
+void add_definitions(JsonObject& manifest, const Plan& plan, bool shows_values) {
+  std::set<std::string> withheld;
+  const auto shown = [&](const std::string& schema) {
+    return shows_values ? schema : yaml::withhold_values(schema, withheld);
+  };
+  manifest.text("definitions", shown(plan.definitions.schema))
+      .text("served", shown(plan.catalog.served));
+  if (withheld.empty()) return;
+  const std::uint64_t hash = stable_hash(plan.definitions.schema + plan.catalog.served);
+  manifest.raw("withheld", JsonObject()
+                               .raw("variables", json_array(withheld, json_string))
+                               .text("hash", std::to_string(hash))
+                               .close());
+}
+
 // `plan` is what the caller computes by, and may be the one in force.
 Result<std::string> describe_manifest(const Call& call, const Plan& plan, const Plan& in_force) {
   HS_LET(const bool full_names, call.target.flag("full_feature_names"));
@@ -224,7 +242,10 @@ Result<std::string> describe_manifest(const Call& call, const Plan& plan, const 
         .close();
   };
   const Limits& limits = plan.definitions.limits;
-  return JsonObject()
+  HS_LET(const bool asks_values, call.target.flag("variables"));
+  JsonObject manifest;
+  add_definitions(manifest, plan, asks_values || &plan != &in_force);
+  return manifest
       .raw("columns", json_array(std::views::iota(0UZ, selection.columns.size()),
                                  std::bind_front(describe_column, std::cref(selection))))
       .value("full_feature_names", Datum::boolean(full_names))
@@ -243,9 +264,7 @@ Result<std::string> describe_manifest(const Call& call, const Plan& plan, const 
                          .count("rows", limits.rows)
                          .count("distinct", limits.distinct)
                          .close())
-      .text("definitions", plan.definitions.schema)
       .raw("models", &plan == &in_force ? describe_models(reads) : "[]")
-      .text("served", plan.catalog.served)
       .value("in_force", Datum::boolean(plan.catalog.served == in_force.catalog.served))
       .raw("warnings", json_array(warnings, json_string))
       .text("version", HOTSPRING_VERSION)

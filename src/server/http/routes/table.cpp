@@ -15,6 +15,17 @@ Route guarded(Guard* guard, Route route) {
   return route;
 }
 
+Route audited(Route route) {
+  route.is_audited = true;
+  return route;
+}
+
+Route with_admin_parameter(std::string_view name, Route route) {
+  route.parameters.emplace_back(name);
+  route.admin_parameter = name;
+  return route;
+}
+
 std::vector<Route> data_routes() {
   return {
       guarded(guards::any_request, {"POST", "/", Need::write, post_cloud_events}),
@@ -51,7 +62,7 @@ std::vector<Route> data_routes() {
                                {"as_of", "full_feature_names", "decimals"}}),
       guarded(guards::entity,
               {"PATCH", "/v1/entities/{entity}/{key}", Need::write, patch_entity, {"ttl"}}),
-      {"DELETE", "/v1/entities/{entity}/{key}", Need::admin, delete_entity},
+      audited({"DELETE", "/v1/entities/{entity}/{key}", Need::admin, delete_entity}),
       {"GET",
        "/v1/entities/{entity}/{key}/events",
        Need::read,
@@ -109,7 +120,7 @@ std::vector<Route> trace_routes() {
       {"GET", "/v1/traces/{trace_id}/links", Need::read, get_trace_links},
       {"PUT", "/v1/traces/{trace_id}/keep", Need::write, keep_trace},
       {"GET", "/v1/traces/{trace_id}/keep", Need::read, get_kept_trace},
-      {"DELETE", "/v1/traces/{trace_id}/keep", Need::admin, release_trace},
+      audited({"DELETE", "/v1/traces/{trace_id}/keep", Need::admin, release_trace}),
       {"GET", "/v1/kept-traces", Need::read, get_kept_traces, {"limit", "cursor"}},
       {"GET", "/metrics/calls", Need::metrics, get_call_metrics},
   };
@@ -153,27 +164,27 @@ std::vector<Route> operator_routes() {
        get_dead_letters,
        {"limit", "cursor", "source", "reason", "cause"}},
       guarded(guards::any_request, {"POST", "/v1/dead-letters", Need::write, post_dead_letter}),
-      {"DELETE",
-       "/v1/dead-letters",
-       Need::admin,
-       delete_dead_letters,
-       {"source", "reason", "cause"}},
+      audited({"DELETE",
+               "/v1/dead-letters",
+               Need::admin,
+               delete_dead_letters,
+               {"source", "reason", "cause"}}),
       {"GET",
        "/v1/dead-letters/causes",
        Need::admin,
        get_dead_letter_causes,
        {"source", "reason", "cause"}},
-      {"POST",
-       "/v1/dead-letters/replay",
-       Need::admin,
-       replay_dead_letters,
-       {"source", "reason", "cause"}},
-      {"DELETE", "/v1/dead-letters/{id}", Need::admin, delete_dead_letter},
-      {"GET",
-       "/v1/manifest",
-       Need::read,
-       get_manifest,
-       {"features", "full_feature_names", "backtest", "label"}},
+      audited({"POST",
+               "/v1/dead-letters/replay",
+               Need::admin,
+               replay_dead_letters,
+               {"source", "reason", "cause"}}),
+      audited({"DELETE", "/v1/dead-letters/{id}", Need::admin, delete_dead_letter}),
+      with_admin_parameter("variables", {"GET",
+                                         "/v1/manifest",
+                                         Need::read,
+                                         get_manifest,
+                                         {"features", "full_feature_names", "backtest", "label"}}),
       {"POST",
        "/v1/manifest",
        Need::read,
@@ -182,7 +193,7 @@ std::vector<Route> operator_routes() {
       {"GET", "/v1/manifest/journal", Need::read, get_journal_page, {"after", "through"}},
       {"GET", "/v1/manifest/file", Need::read, get_cold_file, {"path", "fields"}},
       guarded(guards::source,
-              {"POST", "/v1/sources/{source}/retractions", Need::admin, post_retraction}),
+              audited({"POST", "/v1/sources/{source}/retractions", Need::admin, post_retraction})),
       {"POST", "/v1/maintenance", Need::admin, run_maintenance},
       {"GET", "/v1/analytics", Need::read, get_analytics},
       {"POST", "/v1/analytics", Need::admin, feed_analytics, {"rebuild"}},

@@ -29,6 +29,10 @@ struct Route {
   // Without one, the route is closed to confined keys. Its handler leaves out what they may not
   // see.
   Guard* guard = nullptr;
+  // A parameter that only an admin may give.
+  std::string_view admin_parameter;
+  // It removes or replays stored data, so it is logged even without keys, and for commands.
+  bool is_audited = false;
 
   // The scope `metrics` is given to a confined key only by name.
   bool is_open_to_confined() const {
@@ -38,6 +42,7 @@ struct Route {
   std::string name() const { return fmt::format("{} {}", method, path); }
 
   Need need_for(const Target& target) const {
+    if (!admin_parameter.empty() && target.text(admin_parameter)) return Need::admin;
     return !reads_with.empty() && target.text(reads_with) ? Need::read_and_write : need;
   }
 };
