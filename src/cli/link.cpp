@@ -1,5 +1,6 @@
 #include "cli/link.h"
 
+#include "cli/command_log.h"
 #include "cli/commands/commands.h"
 #include "cli/folder_key.h"
 #include "cli/holder.h"
@@ -53,7 +54,7 @@ Result<Link> Link::duplicate() const {
 }
 
 Result<std::string> Link::send(const http::Request& request) {
-  if (instance_) return http::body_or_error(wait(instance_->router().handle(request)));
+  if (instance_) return handle_command(instance_->router(), request).and_then(http::body_or_error);
   return client_->send(request).and_then(http::body_or_error);
 }
 

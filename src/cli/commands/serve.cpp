@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/system/machine.h"
 #include "cli/addresses.h"
+#include "cli/command_log.h"
 #include "cli/commands/commands.h"
 #include "cli/folder_key.h"
 #include "cli/holder.h"
@@ -147,6 +148,7 @@ Result<Exit> serve(const Options& options) {
   loops.set_terms(std::move(terms));
   HS_TRY(start_listening(loops, *instance, addresses, gate, definitions));
   instance->engine().start_background();
+  const std::jthread command_log = log_commands(instance->engine().backends().warm);
   topics.replace(std::move(consumer));
   // Last, so that a server that has answered can no longer fail to start, and has every metric.
   loops.start_accepting();

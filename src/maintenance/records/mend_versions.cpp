@@ -10,7 +10,6 @@
 #include "features/write/timeline_feed.h"
 #include "maintenance/repairs/timeline_edits.h"
 #include "maintenance/sweep/agenda.h"
-#include "maintenance/sweep/purge.h"
 
 namespace hotspring {
 namespace {
@@ -151,7 +150,6 @@ Result<void> mend_versions(Tiers& tiers, Committer& committer, const std::string
 Result<void> remove_records(Tiers& tiers, Committer& committer, const std::string& source,
                             std::span<const std::string> records) {
   if (records.empty()) return {};
-  HS_TRY(note_removed_events(tiers));
   HS_LET(const std::uint64_t archived, find_archived(*tiers.warm));
   RecordRemover remover(tiers, committer, source, archived);
   for (const auto some : records | std::views::chunk(kRecordsRemovedAtOnce)) {

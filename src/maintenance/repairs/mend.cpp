@@ -11,7 +11,6 @@
 #include "maintenance/repairs/timeline_edits.h"
 #include "maintenance/snapshots/daily.h"
 #include "maintenance/snapshots/erase.h"
-#include "maintenance/sweep/purge.h"
 
 namespace hotspring {
 namespace {
@@ -190,7 +189,6 @@ bool has_unfinished_repairs(const Manifest& manifest) { return !withdrawn_days(m
 
 Result<void> mend_timelines(Tiers& tiers, Committer& committer) {
   const auto manifest = tiers.cold.manifest();
-  if (has_unfinished_repairs(*manifest)) HS_TRY(note_removed_events(tiers));
   const auto same_source = [](const auto& a, const auto& b) {
     return a.first.source == b.first.source;
   };

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/hash.h"
+#include "maintenance/sweep/edited_partitions.h"
 
 namespace hotspring {
 namespace {
@@ -125,6 +126,7 @@ Result<std::uint64_t> AgendaNotes::save() {
 }
 
 Result<void> note_for_sweep(Tiers& tiers, std::span<const std::string> partitions) {
+  HS_TRY(list_edited_partitions(tiers.store, partitions));
   if (partitions.empty()) return {};
   HS_LET(AgendaNotes notes, AgendaNotes::open(tiers));
   for (const std::string& name : partitions) {

@@ -3,38 +3,34 @@
 #include <ranges>
 
 #include "base/system/test_points.h"
+#include "maintenance/sweep/edited_partitions.h"
 #include "maintenance/sweep/sweep_state.h"
 
 namespace hotspring {
-namespace {
-
-// A shared store compacts when it chooses.
-Result<void> set_has_removed(Store& store, bool has_removed) {
-  if (store.is_shared()) return {};
-  HS_LET(SweepState state, SweepState::load(store));
-  if (std::exchange(state.has_removed, has_removed) == has_removed) return {};
-  return state.save(store);
-}
-
-}  // namespace
-
-Result<void> note_removed_events(Tiers& tiers) { return set_has_removed(tiers.store, true); }
 
 Result<void> purge_all_timelines(Tiers& tiers) {
   HS_TRY(wait(tiers.store.purge(Table::timelines)));
   kill_point();
-  return set_has_removed(tiers.store, false);
+  // A shared store compacts when it chooses.
+  if (tiers.store.is_shared()) return {};
+  HS_TRY(forget_edited_partitions(tiers.store));
+  HS_LET(SweepState state, SweepState::load(tiers.store));
+  return std::exchange(state.has_removed, false) ? state.save(tiers.store) : Result<void>{};
 }
 
 Result<void> purge_erased_timelines(Tiers& tiers, std::span<const ErasureRecord> erasures) {
   HS_LET(const SweepState state, SweepState::load(tiers.store));
-  if (state.has_removed) return purge_all_timelines(tiers);
-  std::vector<std::string> partitions;
+  HS_LET(const Page edited, load_edited_partitions(tiers.store));
+  if (state.has_removed || edited.more) return purge_all_timelines(tiers);
+  std::set<std::string> partitions;
+  for (const Row& row : edited.rows) partitions.insert(row.clustering);
   for (const ErasureRecord& erasure : erasures) {
-    partitions.append_range(erasure.own_partitions);
-    partitions.append_range(erasure.other_partitions | std::views::keys);
+    partitions.insert_range(erasure.own_partitions);
+    partitions.insert_range(erasure.other_partitions | std::views::keys);
   }
-  return wait(tiers.store.purge_partitions(Table::timelines, partitions));
+  const std::vector<std::string> names(std::from_range, partitions);
+  HS_TRY(wait(tiers.store.purge_partitions(Table::timelines, names)));
+  return forget_edited_partitions(tiers.store);
 }
 
 }  // namespace hotspring

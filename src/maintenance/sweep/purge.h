@@ -6,11 +6,8 @@
 // Takes deleted rows of timelines out of an embedded store's files. Every call blocks.
 namespace hotspring {
 
-// It must come before events leave timelines other than by an erasure or a summary.
-Result<void> note_removed_events(Tiers& tiers);
-
 Result<void> purge_all_timelines(Tiers& tiers);
-// Only the erasures' partitions, if no other can have had their events.
+// Only the erasures' partitions and the edited ones, if no other can have had their events.
 Result<void> purge_erased_timelines(Tiers& tiers, std::span<const ErasureRecord> erasures);
 
 }  // namespace hotspring

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/render.h"
 #include "server/http/origin.h"
+#include "server/http/routes/table.h"
 
 namespace hotspring::http {
 
@@ -46,11 +47,11 @@ Response Authorizer::explain(const Error& error, const RequestReader::Head& head
   return response;
 }
 
-void Authorizer::log_action(std::string_view route, std::string_view subject, int status) const {
-  if (pass_.is_open()) return;
+void Authorizer::log_action(const Route& route, std::string_view subject, int status) const {
+  if (pass_.is_open() && !route.is_audited) return;
   log(Level::info, "admin action",
       {{"key", Datum::string(pass_.caller().name)},
-       {"route", Datum::string(route)},
+       {"route", Datum::string(route.name())},
        {"subject", subject.empty() ? Datum{} : Datum::string(subject)},
        {"status", Datum::int64(status)}});
 }

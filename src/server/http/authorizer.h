@@ -7,6 +7,8 @@
 
 namespace hotspring::http {
 
+struct Route;
+
 // Decides from their heads alone which of a connection's requests may go on.
 class Authorizer {
  public:
@@ -19,8 +21,8 @@ class Authorizer {
   // Of the last request's key, until the next request. Null unless it is confined.
   const Confinement* only() const { return pass_.caller().only.get(); }
 
-  // Logs that the last request's caller used an admin route, unless there are no keys.
-  void log_action(std::string_view route, std::string_view subject, int status) const;
+  // Logs that the last request's caller used an admin route, if it is audited or there are keys.
+  void log_action(const Route& route, std::string_view subject, int status) const;
 
  private:
   Response explain(const Error& error, const RequestReader::Head& head) const;

@@ -20,6 +20,9 @@ struct Destination {
   Need need = Need::admin;
   Target target;
   std::vector<std::string> arguments;
+
+  // For a log. Only the first argument: the key of an erased entity must not live on there.
+  std::string subject() const { return arguments.empty() ? "" : arguments.front(); }
 };
 // Else the reply that says why it goes nowhere.
 using Routing = std::expected<Destination, Response>;

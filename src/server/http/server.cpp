@@ -141,12 +141,10 @@ class HttpConversation final : public Conversation {
   }
 
   void run_admin_route(const Destination& destination) {
-    // Only the first argument is logged: the key of an erased entity must not live on in a log.
-    std::string subject = destination.arguments.empty() ? "" : destination.arguments.front();
     connection_.run(
         service_.router.handle(reserved_request(), destination),
-        [this, route = destination.route, named = std::move(subject)](const Response& response) {
-          authorizer_.log_action(routes()[route].name(), named, response.status);
+        [this, route = destination.route, named = destination.subject()](const Response& response) {
+          authorizer_.log_action(routes()[route], named, response.status);
           reply(response);
         });
   }

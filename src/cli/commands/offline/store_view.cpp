@@ -13,6 +13,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/offline/input_events.h"
 #include "cli/commands/offline/remote_event_storage.h"
+#include "cli/commands/offline/withheld_variables.h"
 #include "cli/instance.h"
 #include "cli/output.h"
 #include "definitions/parse.h"
@@ -111,6 +112,7 @@ Result<Json> fetch_manifest(const Options& options, Link& link, Definitions& own
     request = {"POST", target, {{"Content-Type", "application/yaml"}}, sent};
   }
   HS_LET(Json manifest, link.ask(request, kManifestMembers).transform_error(blame_usage));
+  HS_LET(manifest, with_withheld_variables(manifest, link, request));
   if (!options.events.empty()) return manifest;  // its warnings are of what the store lacks
   for (const std::string& warning : manifest["warnings"].texts()) print_note("warning: " + warning);
   return manifest;
