@@ -8,6 +8,7 @@
 #include "formats/columns.h"
 #include "formats/csv/csv_header.h"
 #include "formats/csv/decimal_commas.h"
+#include "formats/csv/stray_quotes.h"
 #include "formats/guess.h"
 #include "formats/readers.h"
 
@@ -20,6 +21,10 @@ constexpr std::string_view kBadQuote =
 constexpr std::string_view kEscapes =
     "it has backslash escapes, which are not read: export the file with quoted cells, and with "
     "quotes doubled";
+
+constexpr std::string_view kSwallowedRows =
+    "a quoted cell runs over lines that look like rows; if its quotes are text, quote the cells "
+    "that hold them and write them twice, and if it is one cell, load it from JSON or Parquet";
 
 // What to add to a fault of the row's shape.
 std::string likely_cause(const CsvRow& row, char delimiter) {
@@ -80,6 +85,7 @@ class Table {
   Result<Record> record(const CsvRow& row) {
     HS_TRY(take_cells(row));
     if (row.text.contains('\\')) HS_TRY(check_backslashes(row));
+    HS_TRY(check_long_cells(row));
     Record read{.cells = cells_};
     if (commas_) {
       HS_LET(read.origin.respelling, commas_->respell(cells_));
@@ -129,6 +135,17 @@ class Table {
     return {};
   }
 
+  Result<void> check_long_cells(const CsvRow& row) {
+    const Swallowed swallowed = swallowed_by(row, delimiter_);
+    if (swallowed == Swallowed::rows) return fail(Code::invalid_input, "{}", kSwallowedRows);
+    if (swallowed != Swallowed::nothing && !std::exchange(warned_of_long_cells_, true)) {
+      options_.warn(fmt::format(
+          "{} is read as one row, though a quoted cell in it runs over lines that could be rows",
+          excerpt(Datum::string(row.text))));
+    }
+    return {};
+  }
+
   // In a file with tabs, "a\tb" is as likely a path as an escape, so that only gets a warning.
   Result<void> check_backslashes(const CsvRow& row) {
     for (const auto& [name, value] : cells_) {
@@ -157,6 +174,7 @@ class Table {
   std::vector<std::size_t> untyped_;  // positions among the cells
   std::vector<Cell> cells_;
   bool warned_of_escapes_ = false;
+  bool warned_of_long_cells_ = false;
 };
 
 // The text of `row`, which starts `text`, with the lines that its escaped line breaks join to it.
