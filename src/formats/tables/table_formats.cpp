@@ -1,8 +1,13 @@
 #include "formats/tables/table_formats.h"
 
+#include <absl/strings/ascii.h>
+#include <arrow/util/io_util.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <filesystem>
+#include <span>
 
 #include "formats/detect.h"
 #include "formats/objects.h"
@@ -39,34 +44,71 @@ Result<void> check_entry(const Location& location, const std::string& path) {
   return {};
 }
 
-// `child` is the folder or file in it that leads to what is being loaded.
-Result<void> check_folder_above(const Location& location, const std::string& folder,
-                                std::string_view child) {
-  for (const TableKind& kind : kTableKinds) {
-    arrow::fs::FileSelector log;
-    log.base_dir = fmt::format("{}/{}", folder, kind.log);
-    if (kind.signature.empty()) {
-      const auto info = location.system->GetFileInfo(log.base_dir);
-      if (info.ok() && info->IsDirectory()) return check_entry(location, log.base_dir);
-    } else if (child == "data" || child == kind.log) {
-      const auto entries = location.system->GetFileInfo(log).ValueOr(arrow::fs::FileInfoVector{});
-      for (const auto& entry : entries) HS_TRY(check_entry(location, entry.path()));
-    }
+// Fails as check_entry does. Otherwise it gives the store's answer, which may be a failure too.
+Result<arrow::Status> look_for_log(const Location& location, const std::string& folder,
+                                   const TableKind& kind) {
+  arrow::fs::FileSelector log;
+  log.base_dir = fmt::format("{}/{}", folder, kind.log);
+  log.allow_not_found = true;
+  // Where only a prefix may be listed, S3 can refuse to look a name up and yet list it.
+  if (const auto info = location.system->GetFileInfo(log.base_dir); info.ok()) {
+    if (!info->IsDirectory()) return arrow::Status::OK();
+    HS_TRY(check_entry(location, log.base_dir));
   }
-  return {};
+  const auto entries = location.system->GetFileInfo(log);
+  if (!entries.ok()) return entries.status();
+  for (const auto& entry : *entries) HS_TRY(check_entry(location, entry.path()));
+  return arrow::Status::OK();
 }
 
-Result<void> check_folders_above(const std::string& uri) {
+bool is_denial(const arrow::Status& status) {
+  const int number = arrow::internal::ErrnoFromStatus(status);
+  const auto says = [&](std::string_view words) { return status.message().contains(words); };
+  return number == EACCES || number == EPERM || says("ACCESS_DENIED") || says("HTTP status 403") ||
+         says("Permission denied");
+}
+
+// Every engine puts a UUID in the names of its files. Iceberg's do not start as Spark's own do.
+bool may_have_written(const TableKind& kind, std::string_view uri) {
+  const std::string_view name = uri.substr(uri.rfind('/') + 1);
+  const auto fits = [](char c, char mask) {
+    return mask == '-' ? c == '-' : absl::ascii_isxdigit(c);
+  };
+  constexpr std::string_view kUuidMask = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+  return std::ranges::contains_subrange(name, kUuidMask, fits) &&
+         (kind.signature.empty() || !name.starts_with("part-"));
+}
+
+// Rights often end at some prefix. So a folder that may not be looked into stops the load only
+// where the table of these `files` would start: just above their partitions, or above `data`.
+Result<void> check_folders_above(const std::string& uri, std::span<const std::string> files) {
   HS_LET(const Location location, locate(uri));
   std::string path = location.path;
   if (location.scheme == Scheme::local) {
     std::error_code pipe_or_gone;
     path = std::filesystem::canonical(path, pipe_or_gone);
   }
+  const std::size_t whole = path.size();
+  bool in_partitions = true;
   for (std::size_t slash = path.rfind('/'); slash != std::string::npos; slash = path.rfind('/')) {
     const std::string child = path.substr(slash + 1);
+    const bool is_file = files.front() == uri && path.size() == whole;
+    const bool above_data = in_partitions && child == "data";
+    in_partitions = in_partitions && (is_file || child.contains('='));
     path.resize(slash);
-    HS_TRY(check_folder_above(location, path, child));
+    for (const TableKind& kind : kTableKinds) {
+      if (!kind.signature.empty() && child != "data" && child != kind.log) continue;
+      HS_LET(const arrow::Status seen, look_for_log(location, path, kind));
+      if (seen.ok() || to_error(seen, "").code != Code::unavailable) continue;
+      const bool may_be_root = (kind.signature.empty() ? in_partitions : above_data) &&
+                               std::ranges::any_of(files, [&](const std::string& file) {
+                                 return may_have_written(kind, file);
+                               });
+      if (is_denial(seen) && !may_be_root) continue;
+      return fail(Code::unavailable,
+                  "cannot tell whether {} is {} table, since its '{}' cannot be listed: {}",
+                  location.uri_of(path), kind.name, kind.log, seen.message());
+    }
   }
   return {};
 }
@@ -77,17 +119,21 @@ bool may_be_a_table_file(const std::string& uri) {
   return uri != "-" && format != &Format::csv && format != &Format::json_lines;
 }
 
-}  // namespace
-
-Result<void> check_outside_tables(const std::string& uri) {
-  const Result<void> checked = may_be_a_table_file(uri) ? check_folders_above(uri) : Result<void>{};
+// `files` are the one at `uri`, or those below it.
+Result<void> check_files(const std::string& uri, std::span<const std::string> files) {
+  if (std::ranges::none_of(files, may_be_a_table_file)) return {};
+  const Result<void> checked = check_folders_above(uri, files);
   if (!checked) return fail(checked.error().code, "{}: {}", uri, checked.error().message);
   return {};
 }
 
+}  // namespace
+
+Result<void> check_outside_tables(const std::string& uri) { return check_files(uri, {&uri, 1}); }
+
 Result<std::vector<std::string>> list_input(const std::string& uri) {
   HS_LET(std::vector<std::string> files, list_objects(uri, check_entry));
-  if (std::ranges::any_of(files, may_be_a_table_file)) HS_TRY(check_outside_tables(uri));
+  HS_TRY(check_files(uri, files));
   return files;
 }
 

@@ -9,8 +9,8 @@
 // logs say which count. So their files must not be read one by one.
 namespace hotspring {
 
-// Code::invalid_input, with a way to load the table, if the file or folder lies in one. A folder
-// above it that cannot be looked into counts as no table.
+// Code::invalid_input, with a way to load the table, if the file or folder lies in one.
+// Code::unavailable if the store fails, or hides the folder where such a table would start.
 Result<void> check_outside_tables(const std::string& uri);
 
 // What list_objects gives, for a user's file or folder. It fails in the same way if that is, holds
