@@ -13,6 +13,10 @@ namespace {
 constexpr std::uint64_t kDeclaredIdSeed = 0x1d;
 constexpr std::uint64_t kCloudEventSeed = 0xce;
 
+constexpr std::string_view kUntimedRows =
+    "the source has neither 'time' nor 'id', so a row that equals one of an earlier file is taken "
+    "for a repeat; declare one of them if such rows are different events";
+
 // Events of different sources never share an identity.
 std::uint64_t stored_id(const SourceRules& source, std::uint64_t id) {
   return stable_hash(source.name, id);
@@ -115,6 +119,7 @@ Result<void> Intake::accept_row(const SourceRules& source, const Record& record,
     if (record.origin.file) {
       HS_TRY(accept(source, kNever, id));
       submission_.batch_of(source).from_file = true;
+      if (source.id.empty() && receipt_.accepted == 1) warn(std::string(kUntimedRows));
       return {};
     }
     if (!source.id.empty()) return accept(source, kNever, id);
@@ -136,6 +141,12 @@ Result<void> Intake::accept_cloud_event(const CloudEvent& event) {
     for (const SourceRules& each : sources_) types.append_range(each.event_types);
     return fail(Code::invalid_input, "no source takes events of type {}{}",
                 excerpt(Datum::string(event.type)), did_you_mean(event.type, types));
+  }
+  if (origin_ && !origin_->topic.empty() &&
+      !std::ranges::contains(source->topics, origin_->topic)) {
+    return fail(Code::invalid_input,
+                "its type is for the source '{}', whose 'topic' does not name '{}'", source->name,
+                origin_->topic);
   }
   if (source->is_debezium()) return accept_change(*source, event.record);
   if (source->versioning) {

@@ -14,13 +14,13 @@ std::string MessageOrigin::as_options() const {
   std::string options(kOriginTag);
   put_fixed(options, id);
   put_signed(options, to_micros(time));
-  return options;
+  return options.append(topic);
 }
 
 std::optional<MessageOrigin> MessageOrigin::from_options(std::string_view options) {
   if (!options.starts_with(kOriginTag)) return std::nullopt;
   ByteReader reader(options.substr(kOriginTag.size()));
-  return MessageOrigin{reader.fixed(), read_time(reader)};
+  return MessageOrigin{.id = reader.fixed(), .time = read_time(reader), .topic = reader.rest()};
 }
 
 }  // namespace hotspring

@@ -43,10 +43,16 @@ Result<void> take_messages(const Plan& plan, Registry& registry, std::span<const
     }
     return {};
   };
+  MessageOrigin origin;
   const auto begin = [&](const Message& message, std::string_view framed) {
-    intake.set_origin(origin_of(message, framed));
+    origin = origin_of(message, framed);
+    intake.set_origin(origin);
   };
-  const auto add_event = [&](const Message&, const CloudEvent& event) { intake.add(event); };
+  const auto add_event = [&](const Message& message, const CloudEvent& event) {
+    origin.topic = message.topic;
+    intake.set_origin(origin);
+    intake.add(event);
+  };
   return read_messages(messages, plan.definitions.limits, registry, {begin, add_row, add_event});
 }
 
