@@ -8,8 +8,8 @@ std::span<const Target> all_targets() {
   static const std::vector<Target> kAll = [] {
     set_log_level(Level::error);
     std::vector<Target> all;
-    for (const auto some : {language_targets, protocol_targets, state_targets, row_targets,
-                            engine_targets, trace_targets}) {
+    for (const auto some : {language_targets, protocol_targets, schema_targets, state_targets,
+                            row_targets, engine_targets, trace_targets}) {
       all.append_range(some());
     }
     return all;

@@ -26,6 +26,7 @@ std::span<const Target> all_targets();
 // Each file's share of those.
 std::vector<Target> language_targets();
 std::vector<Target> protocol_targets();
+std::vector<Target> schema_targets();
 std::vector<Target> state_targets();
 std::vector<Target> row_targets();
 std::vector<Target> engine_targets();
