@@ -33,7 +33,7 @@ Result<void> write_values(const std::string& uri, Time at, const Statistics& sta
   return read_value_file(uri, [&](const ValueRow& row) {
     const bool first = row.entity_id != key || row.entity_type != entity;
     if (first) std::tie(entity, key) = std::pair(row.entity_type, row.entity_id);
-    Datum value = statistics.value_of(entity, row.feature_name, row.feature_value);
+    Datum value = statistics.value_of(row);
     if (value.kind() == Kind::boolean) value = Datum::int64(value.as_int64());
     if (value.kind() == Kind::decimal) value = Datum::float64(value.as_double());
 
