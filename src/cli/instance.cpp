@@ -31,7 +31,7 @@ Result<Definitions> read_definitions(const Options& options, AuthSection auth, M
   }
   if (options.isolated) auth = AuthSection::skip_with_storage;
   HS_LET(Definitions definitions,
-         load_definitions(options.config, auth, models, options.paths_from));
+         load_definitions(options.config, auth, models, options.relative_to));
   if (options.isolated) {
     definitions.tiers.cold_keep.reset();
     definitions.snapshots.daily = false;

@@ -30,7 +30,7 @@ struct ReportOptions {
 struct Options {
   std::string config{kDefaultConfig};
   bool names_config = false;
-  std::string paths_from;
+  std::string relative_to;
   bool isolated = false;
   std::string data = "./data";
   std::string now;  // a valid time; one without a zone follows the definitions

@@ -61,7 +61,7 @@ std::string refuse_empty(const std::string& text) { return text.empty() ? "it is
 
 void add_common_options(CLI::App& app, Options& options) {
   add_option(app, "-c,--config", "FILE", options.config, "The definitions")->capture_default_str();
-  add_option(app, "--relative-to", "DIR", options.paths_from,
+  add_option(app, "--relative-to", "DIR", options.relative_to,
              "Where their relative paths start [their own]");
   app.add_flag("--isolated", options.isolated,
                "Use only the data folder, whatever the definitions and variables say");

@@ -46,8 +46,7 @@ class FileRevision {
       row.feature_value = found->second;
     }
     if (!std::exchange(counted_, true)) statistics_.add_entity(entity_);
-    statistics_.add_value(entity_, row.feature_name,
-                          before_.value_of(entity_, row.feature_name, row.feature_value));
+    statistics_.add_row(row, before_.value_of(row));
     return file_.add(row);
   }
 
@@ -122,6 +121,7 @@ Result<void> revise_file(Job& job, const DayRevision& day, const std::string& na
     kill_point();
   }
   statistics = revision.statistics();
+  statistics.end_file();
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/decimals.h"
+#include "base/hash.h"
 #include "base/render.h"
 #include "formats/guess.h"
 
@@ -32,6 +33,22 @@ void Statistics::add_value(std::string_view entity, std::string_view feature, Da
   held.mean.add(sample);
   held.spread.add({&sample, 1});
   held.widen(value);
+}
+
+void Statistics::add_row(const ValueRow& row, Datum value) {
+  add_value(row.entity_type, row.feature_name, value);
+  if (value.kind() != Kind::string) return;
+  const Datum guessed = guess_value(value.bytes()).value_or(value);
+  if (!guessed.is_number() && guessed.kind() != Kind::boolean) return;
+  of(row.entity_type).features[row.feature_name].texts.insert(stable_hash(row.entity_id));
+}
+
+void Statistics::end_file() {
+  for (auto& [entity, owner] : by_entity_) {
+    for (auto& [feature, held] : owner.features) {
+      if (held.mean.count == 0) held.texts = absl::flat_hash_set<std::uint64_t>();
+    }
+  }
 }
 
 void Statistics::merge(const Statistics& other) {
@@ -69,15 +86,17 @@ bool Statistics::has_numbers(std::string_view entity, std::string_view feature) 
   return held != owner->second.features.end() && held->second.mean.count > 0;
 }
 
-Datum Statistics::value_of(std::string_view entity, std::string_view feature,
-                           std::optional<std::string_view> text) const {
-  if (!text) return {};
-  const Datum as_text = Datum::string(*text);
-  if (!has_numbers(entity, feature)) return as_text;
-  const Datum least = by_entity_.find(entity)->second.features.find(feature)->second.min;
-  const Datum exact = least.kind() == Kind::decimal ? decimals::from_text(*text) : Datum{};
+Datum Statistics::value_of(const ValueRow& row) const {
+  if (!row.feature_value) return {};
+  const std::string_view text = *row.feature_value;
+  const Datum as_text = Datum::string(text);
+  if (!has_numbers(row.entity_type, row.feature_name)) return as_text;
+  const OfFeature& held =
+      by_entity_.find(row.entity_type)->second.features.find(row.feature_name)->second;
+  if (held.texts.contains(stable_hash(row.entity_id))) return as_text;
+  const Datum exact = held.min.kind() == Kind::decimal ? decimals::from_text(text) : Datum{};
   if (!exact.is_null()) return exact;
-  const Datum value = guess_value(*text).value_or(as_text);
+  const Datum value = guess_value(text).value_or(as_text);
   return value.is_null() ? as_text : value;
 }
 
@@ -99,8 +118,10 @@ std::vector<FeatureFigures> Statistics::figures() const {
   return all;
 }
 
+// Any `texts` come last, after an empty name in place of an entity's.
 std::string Statistics::encode() const {
   std::string out;
+  std::string texts;
   for (const auto& [entity, owner] : by_entity_) {
     put_sized(out, entity);
     put_varint(out, owner.entities);
@@ -113,16 +134,38 @@ std::string Statistics::encode() const {
       put_datum(out, held.min);
       put_datum(out, held.max);
       held.spread.encode(out);
+      if (held.mean.count == 0 || held.texts.empty()) continue;
+      put_sized(texts, entity);
+      put_sized(texts, feature);
+      put_varint(texts, held.texts.size());
+      for (const std::uint64_t key : held.texts) put_fixed(texts, key);
     }
   }
-  return out;
+  if (!texts.empty()) put_sized(out, "");
+  return out + texts;
+}
+
+void Statistics::decode_texts(ByteReader& reader) {
+  while (!reader.at_end()) {
+    OfEntity& owner = of(reader.sized());
+    const auto held = owner.features.find(reader.sized());
+    if (held == owner.features.end()) return reader.mark_damaged();
+    for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
+      held->second.texts.insert(reader.fixed());
+    }
+  }
 }
 
 std::optional<Statistics> Statistics::decode(std::string_view bytes) {
   Statistics made;
   ByteReader reader(bytes);
   while (!reader.at_end()) {
-    OfEntity& owner = made.of(reader.sized());
+    const std::string_view entity = reader.sized();
+    if (entity.empty()) {
+      made.decode_texts(reader);
+      break;
+    }
+    OfEntity& owner = made.of(entity);
     owner.entities = reader.varint();
     owner.values = reader.varint();
     for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <array>
 #include <cstdint>
@@ -10,6 +11,7 @@
 
 #include "aggregate/percentile.h"
 #include "aggregate/sums.h"
+#include "cold/hive/value_file.h"
 
 namespace hotspring {
 
@@ -34,6 +36,10 @@ class Statistics {
   // Each entity is added once, before its values. One that lacks an attribute is among its nulls.
   void add_entity(std::string_view entity) { ++of(entity).entities; }
   void add_value(std::string_view entity, std::string_view feature, Datum value);
+  // The same for a row of one file, which value_of is to read back.
+  void add_row(const ValueRow& row, Datum value);
+  // Frees what value_of will not need, once the file is whole.
+  void end_file();
   void merge(const Statistics& other);
 
   // As many as were added.
@@ -41,9 +47,8 @@ class Statistics {
   std::uint64_t values() const;
 
   bool has_numbers(std::string_view entity, std::string_view feature) const;
-  // The value that a table has as text. It is a number or a bool only if the feature has such.
-  Datum value_of(std::string_view entity, std::string_view feature,
-                 std::optional<std::string_view> text) const;
+  // The value that the file has as text. It is a number or a bool only if it was added as one.
+  Datum value_of(const ValueRow& row) const;
   // In order of entity and feature.
   std::vector<FeatureFigures> figures() const;
 
@@ -58,6 +63,8 @@ class Statistics {
     Datum min;
     Datum max;
     aggregate::Percentile spread{0};
+    // Hashes of the keys whose value is text that reads as a number. They do not merge.
+    absl::flat_hash_set<std::uint64_t> texts;
 
     void widen(Datum number);
   };
@@ -68,6 +75,7 @@ class Statistics {
   };
 
   OfEntity& of(std::string_view entity);
+  void decode_texts(ByteReader& reader);
 
   std::map<std::string, OfEntity, std::less<>> by_entity_;
 };

@@ -41,11 +41,11 @@ class BucketWriter {
     }
     statistics_.add_entity(entity.type);
     return entity.for_each_value([&](std::string_view name, Datum value) {
-      statistics_.add_value(entity.type, name, value);
       text_.clear();
       append_text(text_, value);
       ValueRow row{entity.key, entity.type, name};
       if (!value.is_null()) row.feature_value = text_;
+      statistics_.add_row(row, value);
       return file_->add(row);
     });
   }
@@ -53,6 +53,7 @@ class BucketWriter {
   Result<void> put_file() {
     const std::string name = bucket_file_name(bucket_, written_.size(), settings_.format);
     HS_LET(const std::string bytes, file_->finish());
+    statistics_.end_file();
     written_[name] = std::exchange(statistics_, {});
     return settings_.draft.put(name, bytes);
   }

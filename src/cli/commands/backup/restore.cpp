@@ -69,8 +69,9 @@ Result<void> make_store(const Options& options, const Definitions& settings, con
   HS_TRY(run_restore(options, backup, std::move(target)));
   const std::filesystem::path config = std::filesystem::absolute(options.config);
   return restore_models(backup, settings,
-                        options.paths_from.empty() ? config.parent_path()
-                                                   : std::filesystem::absolute(options.paths_from));
+                        options.relative_to.empty()
+                            ? config.parent_path()
+                            : std::filesystem::absolute(options.relative_to));
 }
 
 }  // namespace
