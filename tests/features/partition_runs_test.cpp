@@ -28,7 +28,12 @@ class LargePartition : public testing::Test {
       }
       all_ += pack_events(events);
       if (block == 41) waiting_ = pack_events(events);
-      if (block < 41) PartitionWriter("name", "key", mutations).add_blocks(block, events);
+      PartitionWriter writer("name", "key", block, mutations);
+      if (block == 7) {
+        writer.replace({}, block, pack_events(events), {});  // into the first row
+      } else if (block < 41) {
+        writer.add_blocks(block, events);
+      }
     }
     wait(store_->write(mutations, Durability::buffered)).value();
   }
@@ -77,7 +82,7 @@ TEST_F(LargePartition, ARewriteBetweenTwoRunsIsNoticed) {
   EXPECT_FALSE(large.runs
                    ->for_each_run([&](std::vector<Event>&) {
                      std::vector<Mutation> mutations;
-                     PartitionWriter("name", "key", mutations).put_head({});
+                     PartitionWriter("name", "key", 99, mutations).replace({}, 0, "", Head{});
                      return wait(store_->write(mutations, Durability::buffered));
                    })
                    .value());

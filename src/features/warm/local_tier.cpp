@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/hash.h"
 #include "base/log.h"
 
 namespace hotspring {
@@ -120,18 +121,10 @@ Result<std::vector<BoundedPartition>> LocalTier::read_stored_within(
 
 Result<std::vector<std::string>> LocalTier::rewrite(std::span<const Rewrite> rewrites) {
   std::vector<Mutation> mutations;
-  for (const auto& [partition, through, packed, head, plan] : rewrites) {
-    PartitionWriter writer(partition.name, partition.key, mutations);
-    std::vector<Event> events;
-    for_each_event(packed, [&](const Event& event) { events.push_back(event); });
-    writer.remove_blocks(partition, through);
-    writer.add_blocks(through, events);
-    const bool has_later = partition.has_events() && partition.blocks.back().sequence() > through;
-    if (has_later || !events.empty() || head) {
-      writer.put_head(head);
-    } else {
-      writer.remove_head();
-    }
+  const std::uint64_t stamp = random_id();
+  for (const auto& [partition, through, events, head, plan] : rewrites) {
+    PartitionWriter(partition.name, partition.key, stamp, mutations)
+        .replace(partition, through, events, head);
   }
   HS_TRY(wait(store_.write(mutations, Durability::buffered)));
   return {};

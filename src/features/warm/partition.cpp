@@ -1,33 +1,48 @@
 #include "features/warm/partition.h"
 
-#include "base/hash.h"
-#include "base/stored_time.h"
 #include "events/source_rules.h"
 
 namespace hotspring {
 namespace {
 
-// The head has the empty clustering key, so it is read first. A block's is its sequence, then a
-// random number. Every value starts with the entity's key.
+// The first row has the empty clustering key. It holds the head, and the events that the last
+// rewrite left if those are few: a row of their own would cost a quiet entity as much as they do.
+// A block's clustering key is its sequence, then a random number. Every value starts with the
+// entity's key.
 constexpr std::size_t kBlockBytes = 256 * kKiB;
+constexpr std::size_t kFirstRowEventBytes = 4 * kKiB;
+// In format 1 the stamp is followed by nothing, or by a head, which starts with a time. This is
+// none.
+constexpr std::uint64_t kCompactMark = UINT64_MAX;
 
-// The flags of a stored head.
-constexpr std::uint64_t kHeadIntact = 1;
-constexpr std::uint64_t kHeadOfVersions = 2;
+void read_first_row(ByteReader& reader, Partition& partition) {
+  reader.fixed();
+  if (reader.at_end()) return;
+  if (ByteReader(reader).varint() != kCompactMark) {
+    partition.head = decode_head(reader);
+    return;
+  }
+  reader.varint();
+  const std::uint64_t sequence = reader.varint();
+  partition.head = read_compact_head(reader);
+  if (reader.at_end()) return;
+  partition.blocks.push_back({sortable(sequence), std::string(reader.rest()), true});
+}
 
 }  // namespace
 
 Result<void> add_row(Partition& partition, Row& row) {
   ByteReader reader(row.value);
   partition.key = reader.sized();
-  if (row.clustering.empty()) {
-    reader.fixed();
-    if (!reader.at_end()) partition.head = decode_head(reader);
-  }
+  if (row.clustering.empty()) read_first_row(reader, partition);
   if (!reader.ok()) return damaged(Table::timelines);
   if (row.clustering.empty()) return {};
   row.value.erase(0, row.value.size() - reader.rest().size());
-  partition.blocks.push_back({std::move(row.clustering), std::move(row.value)});
+  auto& blocks = partition.blocks;
+  const bool is_earlier =
+      !blocks.empty() && blocks.back().in_first_row && row.clustering < blocks.back().clustering;
+  blocks.insert(blocks.end() - (is_earlier ? 1 : 0),
+                Block{std::move(row.clustering), std::move(row.value)});
   return {};
 }
 
@@ -38,43 +53,6 @@ std::string partition_name(std::uint64_t timeline, std::string_view key) {
 }
 
 std::uint64_t timeline_of_partition(std::string_view name) { return ByteReader(name).varint(); }
-
-void encode_head(std::string& out, const Head& head) {
-  put_signed(out, to_micros(head.newest));
-  put_varint(out, (head.intact ? kHeadIntact : 0) | (head.versions ? kHeadOfVersions : 0));
-  if (head.versions) {
-    put_signed(out, to_micros(head.versions->changed));
-    put_signed(out, to_micros(head.versions->newest_lasting));
-    put_varint(out, head.versions->through);
-  }
-  put_varint(out, head.days.size());
-  Day previous{};
-  for (const Day day : head.days) put_signed(out, (day - std::exchange(previous, day)).count());
-  for (const auto& [aggregation, state] : head.states) {
-    put_fixed(out, aggregation);
-    put_sized(out, state);
-  }
-}
-
-Head decode_head(ByteReader& reader) {
-  Head head{.newest = read_time(reader)};
-  const std::uint64_t flags = reader.varint();
-  head.intact = (flags & kHeadIntact) != 0;
-  if ((flags & kHeadOfVersions) != 0) {
-    head.versions = SummarisedVersions{read_time(reader), read_time(reader), reader.varint()};
-  }
-  Day day{};
-  for (auto count = reader.varint(); count > 0 && reader.ok(); --count) {
-    day = read_day_since(day, reader);
-    if (!head.days.empty() && day <= head.days.back()) reader.mark_damaged();
-    head.days.push_back(day);
-  }
-  while (!reader.at_end()) {
-    const std::uint64_t aggregation = reader.fixed();
-    head.states[aggregation] = reader.sized();
-  }
-  return head;
-}
 
 std::uint64_t Block::sequence() const { return ByteReader(clustering).sortable(); }
 
@@ -114,7 +92,7 @@ Task<Result<Partition>> read_partition(Store& store, std::string name) {
 void PartitionWriter::add_blocks(std::uint64_t sequence, std::span<const Event> events) {
   thread_local std::string value;
   // Consecutive numbers keep the blocks of one call in order.
-  for (std::uint64_t number = random_id() / 2; !events.empty(); ++number) {
+  for (std::uint64_t number = stamp_ / 2; !events.empty(); ++number) {
     value.clear();
     put_sized(value, key_);
     for (; !events.empty() && value.size() < kBlockBytes; events = events.subspan(1)) {
@@ -124,21 +102,40 @@ void PartitionWriter::add_blocks(std::uint64_t sequence, std::span<const Event> 
   }
 }
 
-void PartitionWriter::remove_blocks(const Partition& partition, std::uint64_t through) {
-  for (const Block& block : partition.blocks) {
-    if (block.sequence() > through) break;
-    mutations_.push_back({Table::timelines, name_, block.clustering});
-  }
+void PartitionWriter::add_packed(std::uint64_t sequence, std::string_view events) {
+  std::vector<Event> unpacked;
+  for_each_event(events, [&](const Event& event) { unpacked.push_back(event); });
+  add_blocks(sequence, unpacked);
 }
 
-void PartitionWriter::put_head(const std::optional<Head>& head) {
+void PartitionWriter::replace(const Partition& partition, std::uint64_t through,
+                              std::string_view events, const std::optional<Head>& head) {
+  bool has_later = false;
+  for (const Block& block : partition.blocks) {
+    if (block.sequence() > through) {
+      has_later = true;
+      if (!block.in_first_row) continue;
+      std::string moved;
+      put_sized(moved, key_);
+      mutations_.push_back(
+          {Table::timelines, name_, block.clustering + sortable(stamp_), moved + block.events});
+    } else if (!block.in_first_row) {
+      mutations_.push_back({Table::timelines, name_, block.clustering});
+    }
+  }
+  if (!has_later && events.empty() && !head) {
+    mutations_.push_back({Table::timelines, name_, ""});
+    return;
+  }
+  if (events.size() > kFirstRowEventBytes) add_packed(through, std::exchange(events, {}));
   std::string value;
   put_sized(value, key_);
-  put_fixed(value, random_id());  // tells read_partition that the partition was rewritten
-  if (head) encode_head(value, *head);
+  put_fixed(value, stamp_);  // tells read_partition that the partition was rewritten
+  put_varint(value, kCompactMark);
+  put_varint(value, through);
+  put_compact_head(value, head);
+  value += events;
   mutations_.push_back({Table::timelines, name_, "", std::move(value)});
 }
-
-void PartitionWriter::remove_head() { mutations_.push_back({Table::timelines, name_, ""}); }
 
 }  // namespace hotspring

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/event.h"
-#include "features/warm/summarised_versions.h"
+#include "features/warm/head.h"
 #include "store/store.h"
 
 // One entity's timeline in the warm store: blocks of events, and perhaps a head that stands for
@@ -17,22 +16,10 @@ namespace hotspring {
 std::string partition_name(std::uint64_t timeline, std::string_view key);
 std::uint64_t timeline_of_partition(std::string_view name);
 
-struct Head {
-  // Every event up to this time is in the cold tier, or in a block that has not been folded in.
-  Time newest = kDawn;
-  std::vector<Day> days;  // on which the cold tier has them: the cold index
-  // The encoded states of those events, by the hash of an aggregation's fingerprint.
-  std::map<std::uint64_t, std::string> states;
-  bool intact = true;  // else an erasure has made `newest` and the states wrong
-  std::optional<SummarisedVersions> versions;
-};
-
-void encode_head(std::string& out, const Head& head);
-Head decode_head(ByteReader& reader);  // takes all the rest
-
 struct Block {
   std::string clustering;
-  std::string events;  // by put_event
+  std::string events;         // by put_event
+  bool in_first_row = false;  // it has no row of its own
 
   // The last journal entry that it may hold events of; 0 if they came from the cold tier, or
   // have been compacted.
@@ -96,7 +83,7 @@ struct Partition {
 
 std::string pack_events(std::span<const Event> events);
 
-// Takes a stored row in as the head or the next block.
+// Takes the next stored row in.
 Result<void> add_row(Partition& partition, Row& row);
 
 // Reads it as it was at one moment, provided that whoever removes blocks also writes the head.
@@ -105,19 +92,24 @@ Task<Result<Partition>> read_partition(Store& store, std::string name);
 // Appends to a write.
 class PartitionWriter {
  public:
-  PartitionWriter(std::string name, std::string_view key, std::vector<Mutation>& mutations)
-      : name_(std::move(name)), key_(key), mutations_(mutations) {}
+  // `stamp` is a random number that this partition has not been written with. Random bytes do not
+  // compress, so the partitions of one write should share it.
+  PartitionWriter(std::string name, std::string_view key, std::uint64_t stamp,
+                  std::vector<Mutation>& mutations)
+      : name_(std::move(name)), key_(key), stamp_(stamp), mutations_(mutations) {}
 
   void add_blocks(std::uint64_t sequence, std::span<const Event> events);
-  // Those up to that sequence.
-  void remove_blocks(const Partition& partition, std::uint64_t through);
-  // One of these two must follow any remove; with no head to write, put_head leaves a mark.
-  void put_head(const std::optional<Head>& head);
-  void remove_head();
+  // Puts `events`, by put_event, and `head` in the place of the partition's head and of its blocks
+  // up to that sequence. No other call of this may have followed its read.
+  void replace(const Partition& partition, std::uint64_t through, std::string_view events,
+               const std::optional<Head>& head);
 
  private:
+  void add_packed(std::uint64_t sequence, std::string_view events);
+
   std::string name_;
   std::string_view key_;
+  std::uint64_t stamp_;
   std::vector<Mutation>& mutations_;
 };
 

@@ -28,25 +28,31 @@ Result<BoundedPartition> read_partition_within(Store& store, std::string name, s
                   .max_bytes = most_bytes};
   HS_LET(Page page, wait(scan_page(store, scan)));
   BoundedPartition read{{.name = name}};
-  if (page.more || waiting.size() > most_bytes) {
-    std::optional<std::string> head_row;
-    if (!page.rows.empty() && page.rows.front().clustering.empty())
-      head_row = page.rows.front().value;
+  const bool in_runs = page.more || waiting.size() > most_bytes;
+  std::optional<std::string> head_row;
+  if (in_runs) {
+    const bool has_head_row = !page.rows.empty() && page.rows.front().clustering.empty();
+    if (has_head_row) head_row = page.rows.front().value;
     page.rows.resize(std::min(page.rows.size(), 1UZ));
-    read.runs.emplace(store, std::move(name), std::move(head_row), std::exchange(waiting, {}),
-                      most_bytes);
   }
   for (Row& row : page.rows) HS_TRY(add_row(read.partition, row));
-  if (read.runs) read.partition.blocks.clear();
+  if (in_runs) {
+    std::vector<Block> blocks = std::exchange(read.partition.blocks, {});
+    std::optional<Block> first;
+    if (head_row && !blocks.empty()) first = std::move(blocks.front());
+    read.runs.emplace(store, std::move(name), std::move(head_row), std::move(first),
+                      std::exchange(waiting, {}), most_bytes);
+  }
   if (!waiting.empty()) read.partition.blocks.push_back(waiting_block(std::move(waiting)));
   return read;
 }
 
 PartitionRuns::PartitionRuns(Store& store, std::string name, std::optional<std::string> head_row,
-                             std::string waiting, std::size_t run_bytes)
+                             std::optional<Block> first, std::string waiting, std::size_t run_bytes)
     : store_(store),
       name_(std::move(name)),
       head_row_(std::move(head_row)),
+      first_(std::move(first)),
       waiting_(waiting_block(std::move(waiting))),
       run_bytes_(run_bytes) {}
 
@@ -56,10 +62,16 @@ Result<void> PartitionRuns::for_each_block(const std::function<bool(const Block&
                   .partition = name_,
                   .from = key_after(""),
                   .max_bytes = std::min(run_bytes_, kMiB)};
+  const Block* pending = first_ ? &*first_ : nullptr;
   HS_TRY(wait(scan_all(store_, scan, [&](Row& row) -> Result<void> {
     HS_LET(const Block block, block_of(row));
+    if (pending != nullptr && pending->clustering < block.clustering &&
+        !visit(*std::exchange(pending, nullptr))) {
+      return damaged(Table::timelines);
+    }
     return visit(block) ? Result<void>{} : damaged(Table::timelines);
   })));
+  if (pending != nullptr && !visit(*pending)) return damaged(Table::timelines);
   return visit(waiting_) ? Result<void>{} : damaged(Table::timelines);
 }
 
@@ -115,6 +127,10 @@ Result<bool> PartitionRuns::read_run(std::span<const Extent> blocks, Identity fr
   };
   for (const Extent& extent : blocks.first(blocks.size() - 1)) {
     if (extent.last < from || extent.first >= to) continue;
+    if (first_ && first_->clustering == extent.clustering) {
+      copy(*first_);
+      continue;
+    }
     HS_LET(auto value, wait(read_one(store_, Table::timelines, name_, extent.clustering)));
     if (!value) return false;
     Row row{extent.clustering, *std::move(value)};

@@ -13,9 +13,10 @@ namespace hotspring {
 // false if the partition has been rewritten since its head was read: what they gave is then void.
 class PartitionRuns {
  public:
-  // `head_row` is as it was stored. `waiting` are events that follow the blocks, by put_event.
+  // `head_row` is the first row as it was stored, and `first` the block in it. `waiting` are events
+  // that follow the blocks, by put_event.
   PartitionRuns(Store& store, std::string name, std::optional<std::string> head_row,
-                std::string waiting, std::size_t run_bytes);
+                std::optional<Block> first, std::string waiting, std::size_t run_bytes);
 
   // Every delivery, in the order in which they were stored.
   Result<bool> for_each_delivery(const std::function<void(const Event&)>& visit);
@@ -42,6 +43,7 @@ class PartitionRuns {
   Store& store_;
   std::string name_;
   std::optional<std::string> head_row_;
+  std::optional<Block> first_;
   Block waiting_;
   std::size_t run_bytes_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/hash.h"
 #include "features/warm/partition.h"
 
 namespace hotspring {
@@ -96,6 +97,7 @@ Result<void> WriteBuffer::write(Store& store, std::uint64_t sequence) const {
   std::vector<Event> events;
   std::vector<std::size_t> places;
   std::vector<Mutation> mutations;
+  const std::uint64_t stamp = random_id();
   std::size_t count = 0;
   for (Chain& chain : chains) {
     // A key's events lie all over the log, so a few keys' are fetched together.
@@ -105,7 +107,8 @@ Result<void> WriteBuffer::write(Store& store, std::uint64_t sequence) const {
       prefetch_chains(places);
     }
     collect(chain.newest, events);
-    PartitionWriter(std::move(chain.partition), chain.key, mutations).add_blocks(sequence, events);
+    PartitionWriter(std::move(chain.partition), chain.key, stamp, mutations)
+        .add_blocks(sequence, events);
     count += events.size();
     // Small writes, so that the journal's do not wait long behind one.
     if (count < 4'000 && &chain != &chains.back()) continue;
