@@ -99,5 +99,53 @@ TEST_F(HotTierLoans, AnEntityThatIsOnlyWrittenLeavesBeforeTheOthersMust) {
   EXPECT_EQ(events_of("quiet"), 0);
 }
 
+TEST(PackedEntity, TakesLessRoomAndAnswersAsAnOpenOneWould) {
+  using std::chrono::minutes;
+  constexpr Time kStart = BusyKey::kStart;
+  BusyKey key(
+      {"sum, of: x", "count_distinct, of: v", "count, window: 1h", "max, of: v, window: 2h"});
+  Counters counters;
+  Workers workers{"test", 1};
+  HotTier tier{key.plan(), kMiB, counters, workers};
+  for (int i = 0; i < 6; ++i) key.put({kStart - minutes{50 * i}, i}, i % 4, i / 8.0);
+  key.reload(kStart, kStart - minutes{180});
+  ASSERT_TRUE(key.read(kStart, kStart, {}));
+  ASSERT_TRUE(tier.try_claim_fill(key.entity(), "k"));
+  tier.finish_fill(key.entity(), "k", std::move(key.hot), kStart);
+  const std::size_t packed_bytes = tier.bytes();
+
+  // Gives whether the entity stayed packed.
+  const auto read = [&](Time at) {
+    bool was_shown = false;
+    const auto show = [&](std::string_view values) {
+      key.reading.fill(key.entity(), values, at);
+      was_shown = true;
+    };
+    EXPECT_TRUE(tier.visit(key.entity(), "k", at, {at, show}, [&](HotEntity& held) {
+      return read_values(key.entity(), "k", held, at, at, {}, counters, key.reading);
+    }));
+    for (std::size_t feature = 0; feature < 4; ++feature) EXPECT_TRUE(key.is_right(feature));
+    return was_shown;
+  };
+  const auto rest = [&](Time now) { EXPECT_EQ(tier.demote(now) + tier.demote(now), 0); };
+
+  // An event leaves the hour's window after ten minutes.
+  EXPECT_TRUE(read(kStart + minutes{10} - Duration{1}));
+  EXPECT_FALSE(read(kStart + minutes{10}));
+  EXPECT_GT(tier.bytes(), packed_bytes * 3 / 2);
+  rest(kStart + minutes{10});
+  EXPECT_EQ(tier.bytes(), packed_bytes);
+  EXPECT_TRUE(read(kStart + minutes{11}));
+
+  const std::array events{key.put({kStart, 77}, 9, 2.5), key.event({kStart, 0})};
+  tier.add(key.entity(), "k", 0, events, kStart + minutes{11});
+  rest(kStart + minutes{11});
+  EXPECT_FALSE(read(kStart + minutes{12}));
+  rest(kStart + minutes{12});
+  EXPECT_TRUE(read(kStart + minutes{13}));
+  tier.drop(key.entity(), "k");
+  EXPECT_EQ(tier.bytes(), 0);
+}
+
 }  // namespace
 }  // namespace hotspring

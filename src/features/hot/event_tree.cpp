@@ -57,6 +57,18 @@ EventTree::EventTree(std::span<const Event> events, std::vector<std::unique_ptr<
   if (!level.empty()) root_ = std::move(level.front());
 }
 
+EventTree EventTree::of_leaf(std::string_view events) {
+  EventTree tree;
+  Node& leaf = *(tree.root_ = std::make_unique<Node>());
+  for_each_event(events, [&](const Event& event) {
+    if (leaf.size++ == 0) leaf.first = event.time;
+    leaf.last = event.identity();
+  });
+  leaf.packed.assign(events.begin(), events.end());
+  tree.account(0, sizeof leaf + leaf.packed.capacity());
+  return tree;
+}
+
 EventTree::Added EventTree::add(const Event& event, std::vector<Node*>& tiled, bool take_repeats) {
   if (!root_) {
     root_ = make_leaf({&event, 1});

@@ -45,6 +45,8 @@ class EventTree {
   // `events` are in order, without repeats. So are `compacted`, and no event lies within one.
   explicit EventTree(std::span<const Event> events,
                      std::vector<std::unique_ptr<Node>> compacted = {});
+  // From what Node::events gave, which is not empty.
+  static EventTree of_leaf(std::string_view events);
 
   // Appends to `tiled` the nodes whose tiles now lack the event. If tiles `take_repeats` unchanged,
   // a compacted leaf takes any event.

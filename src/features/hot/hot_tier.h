@@ -18,10 +18,13 @@
 
 namespace hotspring {
 
+class HotEntry;
+
 // Entities in this process's memory, within a budget. It is only a cache, but what it holds is
 // complete: an entity enters by a fill, and from the moment that is claimed it gets every event.
 // Long work on an entity takes it out in the same way, so that no other entity's reads wait, nor
-// any write. Safe to call from many threads; no call waits for I/O.
+// any write. A small entity is kept packed while nothing changes it. Safe to call from many
+// threads; no call waits for I/O.
 class HotTier {
  public:
   HotTier(const Plan& plan, std::size_t budget, Counters& counters, Workers& workers);
@@ -31,9 +34,20 @@ class HotTier {
   // false too while the entity has work that was put off.
   bool visit(const EntityPlan& entity, std::string_view key, Time now,
              absl::FunctionRef<bool(HotEntity&)> action) {
-    return try_visit(entity, key, now, action) == Visited::yes;
+    return try_visit(entity, key, now, action, nullptr) == Visited::yes;
   }
-  // The same, but for such work it leaves the event loop, and calls `action` again with no lock.
+  // Spares a packed entity the unpacking: if it has all its values for `at`, and no attribute that
+  // is written later, `show` gets them in place of the action, as finalize_entity gave them.
+  struct Shortcut {
+    Time at;
+    absl::FunctionRef<void(std::string_view)> show;
+  };
+  bool visit(const EntityPlan& entity, std::string_view key, Time now, const Shortcut& shortcut,
+             absl::FunctionRef<bool(HotEntity&)> action) {
+    return try_visit(entity, key, now, action, &shortcut) == Visited::yes;
+  }
+  // As visit, but for work that was put off it leaves the event loop, and calls `action` again with
+  // no lock.
   Task<bool> visit_patiently(const EntityPlan& entity, std::string_view key, Time now,
                              const std::function<bool(HotEntity&)>& action);
 
@@ -76,7 +90,8 @@ class HotTier {
   // they must be gone before another tier inherits.
   void drop_outdated();
 
-  // Removes the entities that the rules say should leave, and gives their number.
+  // Removes the entities that the rules say should leave, and gives their number. Packs those that
+  // have not changed since the last call.
   std::size_t demote(Time now);
 
   std::size_t entities() const { return entities_.load(); }
@@ -84,13 +99,12 @@ class HotTier {
   std::size_t budget() const { return budget_; }
 
  private:
-  struct Entry;
   struct Shard;
 
   enum class Visited : std::uint8_t { yes, no, not_yet };
 
   Visited try_visit(const EntityPlan& entity, std::string_view key, Time now,
-                    absl::FunctionRef<bool(HotEntity&)> action);
+                    absl::FunctionRef<bool(HotEntity&)> action, const Shortcut* shortcut);
   std::optional<HotEntity> borrow(const EntityPlan& entity, std::string_view key);
   void take_in(const EntityPlan& entity, std::string_view key, std::optional<HotEntity> held,
                Time now);
@@ -98,10 +112,13 @@ class HotTier {
 
   std::uint64_t hash_of(const EntityPlan& entity, std::string_view key) const;
   Shard& shard_of(std::uint64_t hash);
-  bool account(const EntityPlan& entity, Shard& shard, Entry& entry);
-  HotEntity take_out(Shard& shard, Entry& entry);
-  void remove(Shard& shard, Entry& entry);
-  bool demote_if_due(Shard& shard, Entry& entry, Time now);
+  void try_pack(Shard& shard, HotEntry& entry);
+  HotEntry& opened(const EntityPlan& entity, Shard& shard, HotEntry& entry);
+  bool account(const EntityPlan& entity, Shard& shard, HotEntry& entry);
+  HotEntity take_out(Shard& shard, HotEntry& entry);
+  void remove(Shard& shard, HotEntry& entry);
+  void erase(Shard& shard, HotEntry& entry);
+  bool demote_if_due(Shard& shard, HotEntry& entry, Time now);
   void evict_to_budget();
 
   TierSettings rules_;
