@@ -203,11 +203,16 @@ rocksdb::DBOptions database_options(std::size_t memory) {
 std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t memory) {
   // Small, because what is read often is in the hot tier, and the files are in the page cache.
   const auto cache = rocksdb::NewLRUCache(std::min(memory / 3, 4 * kMiB), 2);
+  // A timeline's block is read again only by a sweep, for the next partition. Its index needs room
+  // too, where that is paged.
+  const auto of_timelines = memory < kLittleMemory ? cache : rocksdb::NewLRUCache(512 * kKiB, 1);
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
   families.reserve(kTableNames.size());
   for (std::size_t i = 0; i < kTableNames.size(); ++i) {
-    families.emplace_back(std::string(kTableNames.at(i)),
-                          family_options(static_cast<Table>(i), memory, cache));
+    const auto table = static_cast<Table>(i);
+    families.emplace_back(
+        std::string(kTableNames.at(i)),
+        family_options(table, memory, table == Table::timelines ? of_timelines : cache));
   }
   families.emplace_back(rocksdb::kDefaultColumnFamilyName, families.front().options);
   return families;
