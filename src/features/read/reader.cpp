@@ -56,8 +56,10 @@ bool Reader::read_hot(const EntityPlan& entity, std::string_view key, std::optio
                       Reading& out, const Asked& asked) {
   if (needs_checks_) return false;
   const Time now = tiers_.clock.now();
-  const bool found = hot_->visit(entity, key, now, [&](HotEntity& held) {
-    return read_values(entity, key, held, as_of.value_or(now), now, asked, tiers_.counters, out);
+  const Time at = as_of.value_or(now);
+  const auto show = [&](std::string_view finalized) { out.fill(entity, finalized, at); };
+  const bool found = hot_->visit(entity, key, now, {at, show}, [&](HotEntity& held) {
+    return read_values(entity, key, held, at, now, asked, tiers_.counters, out);
   });
   if (found) tiers_.counters.hot_reads.add();
   return found;
