@@ -9,6 +9,7 @@ from busy_keys import (
     history,
     send,
 )
+from many_attributes import check_many_attributes
 
 pytestmark = pytest.mark.slow
 
@@ -21,3 +22,7 @@ def test_a_busy_key_equals_brute_force(project):
     server.maintain()
     check_reads_after_writes(server, events)
     check_late_events_and_the_past(server, events)
+
+
+def test_an_entity_with_many_attributes(project, rng):
+    check_many_attributes(project, rng)

@@ -103,6 +103,25 @@ TEST(Reports, FoldADimensionOverAllOfAProvidersConsumers) {
   }
 }
 
+TEST(Reports, FoldTheCombinationsOfDimensionsThatPassARowsBytes) {
+  constexpr std::uint64_t kCalls = 12'000;
+  const auto value = [](std::uint64_t number) { return fmt::format("{:0200}", number); };
+  std::vector<TestSpan> spans;
+  for (std::uint64_t i = 1; i <= kCalls; ++i) {
+    spans.push_back({.trace = i,
+                     .tags = {{"a", value(i % 2'000)},
+                              {"b", value(i % 2'001)},
+                              {"c", value(i % 7)},
+                              {"d", value(i % 11)}}});
+  }
+  Bus bus("traces: {dimensions: [a, b, c, d]}");
+  bus.send_and_index(spans);
+  const auto rows = bus.report(Grain::year, {.dimensions = {"a", "b"}});
+  EXPECT_LT(rows.size(), 11'000);
+  EXPECT_THAT(rows.front().group.dimensions, testing::ElementsAre("(other)", "(other)"));
+  EXPECT_EQ(rows.front().calls + rows.size() - 1, kCalls);
+}
+
 TEST(Reports, DependenciesTakeTheSideThatSawMore) {
   Bus bus;
   bus.send_and_index({{1, 1, 0, SpanKind::client, "app"},

@@ -26,8 +26,15 @@ class HeldVersions {
   // false if the event is no news.
   bool add(const TimelinePlan& plan, HotTimeline& held, const Event& event);
   // Returns false, and does nothing, if more than `most` versions change on the way, or one that
-  // lies in a compacted leaf.
+  // lies in a compacted leaf or has been shed.
   bool move_to(const TimelinePlan& plan, HotTimeline& held, Time at, std::size_t most);
+
+  // Drops the versions whose places in `recent` are compacted. If the rest take over `most_bytes`,
+  // it also drops those that are in effect only far from the held time.
+  void shed(const EventTree& recent, std::size_t most_bytes);
+  // Whether the event may be of a version that it has dropped, although its place is open. Only the
+  // stores can then tell what it changes.
+  bool may_have_shed(const EventTree& recent, const Event& event) const;
 
   // When the next version takes effect or ends, or kNever.
   Time next_change() const;
@@ -39,8 +46,17 @@ class HeldVersions {
   static constexpr Identity kLastIdentity{kNever, UINT64_MAX};
 
   void put(const TimelinePlan& plan, HotTimeline& held, const Event& event, const Effect& effect);
+  // Drops the changes outside its range, and the other versions that `keeps` refuses.
+  template <class Keeps>
+  void drop_unless(const Keeps& keeps);
 
   Time at_;
+  // It can move to the times with from_ <= time < until_.
+  Time from_ = kDawn;
+  Time until_ = kNever;
+  // Of the versions that it has dropped from open places, the greatest identity and start.
+  Identity last_shed_{kDawn, 0};
+  Time latest_shed_start_ = kDawn;
   EventTree others_;
   absl::btree_set<Change> changes_;
 };

@@ -1,6 +1,5 @@
 #include "features/hot/load.h"
 
-#include "base/effect.h"
 #include "base/row_check.h"
 #include "features/expiry.h"
 #include "features/hot/shed.h"
@@ -34,10 +33,6 @@ class EntityLoader {
   }
 
   Result<bool> try_timeline(const TimelinePlan& plan) {
-    if (has_effects(plan.spec.fields)) {
-      HS_LET(Partition partition, tiers_.warm->read(plan.spec.id, visit_.key));
-      return hold_whole(plan, partition);
-    }
     const std::size_t most_bytes = std::clamp(budget_ / 16, 64 * kKiB, 32 * kMiB);
     HS_LET(BoundedPartition bounded,
            tiers_.warm->read_within(plan.spec.id, visit_.key, most_bytes));

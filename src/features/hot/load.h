@@ -6,8 +6,8 @@
 namespace hotspring {
 
 // Brings the visit's entity from the other tiers, as LoadedEntity::hold does each timeline. One
-// that is large for a hot tier of `budget` bytes is shed as it comes, and so never whole in memory;
-// that does not hold for versions. It blocks.
+// that is large for a hot tier of `budget` bytes is shed as it comes, and so never whole in memory.
+// It blocks.
 Result<LoadedEntity> load_entity(Tiers& tiers, const EntityVisit& visit, Time earliest,
                                  std::size_t budget);
 

@@ -20,8 +20,12 @@ std::size_t share_of(const EntityPlan& plan, const HotEntity& entity, std::size_
   return std::max(for_entity - std::min(others, for_entity), for_entity / plan.timelines.size());
 }
 
+bool has_branches(const EventTree& tree) {
+  return tree.root() != nullptr && !tree.root()->is_leaf();
+}
+
 bool is_over(const HotTimeline& held, std::size_t share) {
-  if (held.recent.root() == nullptr || held.recent.root()->is_leaf()) return false;
+  if (!has_branches(held.recent) && !held.versions) return false;
   // What cannot be shed is not tried again until it has grown.
   const std::size_t left = held.busy ? held.busy->shed_to : 0;
   return held.bytes() > std::max(share, left + (std::max(share, left) / 4));
@@ -107,10 +111,7 @@ class Shedder {
       keep(end, std::min(listing->count, end - older) + margin, 1);
     }
     compact_below(*tree_.root(), 0);
-
-    if (!held_.busy) held_.busy = std::make_unique<BusyTimeline>();
     for (MovingScope& scope : held_.busy->scopes) scope.seal(plan_, tree_);
-    held_.busy->shed_to = held_.bytes();
   }
 
  private:
@@ -185,10 +186,15 @@ bool must_shed(const EntityPlan& plan, const HotEntity& entity, std::size_t budg
 void shed(const EntityPlan& plan, HotEntity& entity, std::size_t budget, const Focus& focus) {
   for (std::size_t i = 0; i < entity.timelines.size(); ++i) {
     const std::size_t share = share_of(plan, entity, i, budget);
-    if (!is_over(entity.timelines[i], share)) continue;
+    HotTimeline& held = entity.timelines[i];
+    if (!is_over(held, share)) continue;
+    if (!held.busy) held.busy = std::make_unique<BusyTimeline>();
     const bool is_listed = focus.listing && focus.listing->timeline == i;
-    Shedder(plan.timelines[i], entity.timelines[i])
-        .shed(share, focus, is_listed ? &*focus.listing : nullptr);
+    if (has_branches(held.recent)) {
+      Shedder(plan.timelines[i], held).shed(share, focus, is_listed ? &*focus.listing : nullptr);
+    }
+    if (held.versions) held.versions->shed(held.recent, share / 2);
+    held.busy->shed_to = held.bytes();
     entity.resized = true;
   }
 }

@@ -1,5 +1,9 @@
 """An entity that is larger than the hot tier stays in it, beside the others."""
 
+import json
+
+import pytest
+
 from busy_keys import (
     check_late_events_and_the_past,
     check_reads_after_writes,
@@ -9,8 +13,9 @@ from busy_keys import (
     send,
 )
 from harness import wait_until
+from many_attributes import check_many_attributes
 from prometheus_text import Metrics
-from times import DAY, NOON
+from times import DAY, HOUR, NOON, SECOND, stamp
 
 KEY = "feature:user:counter"
 
@@ -63,6 +68,46 @@ def test_a_counter_with_more_writes_than_the_tier_holds(project):
 
     assert changes("hits") == [count + 1, count, count - 1]
     assert changes("first") == ["yes"]
+
+
+def test_an_entity_with_many_attributes(project, rng):
+    check_many_attributes(project, rng)
+
+
+@pytest.mark.parametrize("records", [1, 8000])
+def test_a_key_with_more_versions_than_the_tier_holds(project, rng, records):
+    defined = definitions()
+    source = defined["sources"]["views"]
+    source["fields"]["changed"], source["version"] = "timestamp", "changed"
+    server = project.define(defined).serve()
+    count, versions = 24_000, []
+
+    def write(changes):
+        rows = []
+        for changed, record in changes:
+            at, item = NOON - (count + 100) * SECOND + record * 3 * SECOND, rng.randrange(300)
+            versions.append((changed, (at + (records == 1) * 5 * HOUR, record, item)))
+            row = {"id": record, "user": "busy", "item": item, "changed": stamp(changed)}
+            rows.append(json.dumps(row | {"at": stamp(versions[-1][1][0])}))
+        server.rows("views", "\n".join(rows), content_type="application/x-ndjson")
+
+    def check(at):
+        seen = {event[1]: event for changed, event in sorted(versions) if changed <= at}
+        assert server.features("user", "busy", at) == expected(seen.values(), at)
+
+    write((NOON - (count + 100 - n) * SECOND, n * records // count) for n in range(count))
+    check(NOON)
+    server.restart()
+    check(NOON)
+    before = fills(server)
+    for age in range(50, 45, -1):
+        write([(NOON - age * SECOND, records - 1)])
+        check(NOON)
+    assert (fills(server), server.tier("user", "busy")) == (before, "hot")
+
+    write([(NOON - HOUR + 1, records // 2)])
+    for at in NOON, NOON - HOUR + 1, NOON - HOUR, NOON:
+        check(at)
 
 
 def test_a_hot_entity_takes_the_types_that_a_reload_declares(project):
