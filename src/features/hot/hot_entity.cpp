@@ -81,6 +81,7 @@ bool HotEntity::add(const TimelinePlan& plan, std::size_t timeline, const Event&
   if (held.summary && event.time <= held.summary->newest) return false;
   if (held.versions) {
     if (!held.recent.is_open(event.identity())) return false;
+    if (held.versions->may_have_shed(held.recent, event)) return false;
     if (!held.versions->add(plan, held, event)) return true;
     // Taking out what it replaces may have left its place to a compacted leaf.
     if (!held.recent.is_open(event.identity())) return false;

@@ -103,12 +103,17 @@ def comparable(command, reply):
     return sorted(reply) if command[0] in ("HKEYS", "HVALS") else reply
 
 
-@pytest.mark.parametrize("version", [2, 3])
-def test_random_pipelines_and_transactions(project, redis_port, rng, version):
+@pytest.mark.parametrize(("version", "deleted"), [(2, 0), (3, 0), (2, 300)])
+def test_random_pipelines_and_transactions(project, redis_port, rng, version, deleted):
     server = project.define(DEFINITIONS).serve()
     with Wire(server.resp_port) as ours, Wire(redis_port) as theirs:
         assert set(map(str, ours.call("HELLO", version))) >= {"proto", "mode", "role"}
         theirs.call("HELLO", version)
+        # An entity that has had so many reads only the attributes that a command names.
+        for key in "abs":
+            named = [(f"feature:thing:{key}", f"gone{n}") for n in range(deleted)]
+            ours.pipeline([["HSET", *each, 1] for each in named])
+            ours.pipeline([["HDEL", *each] for each in named])
         for _ in range(300):
             commands = [random_command(rng) for _ in range(rng.choice([1, 3, 30]))]
             if rng.random() < 0.3:
