@@ -69,21 +69,23 @@ Result<Request> conditional_batch(const Queries& queries, const ConditionalPut& 
   const Mutation& guarded = put.mutation;
   const std::string key = remote::partition_key(
       guarded.table, guarded.partition, remote::shard_of(guarded.table, guarded.clustering));
-  // A range cannot carry a condition, so a delete of its first row does.
-  const Mutation first_row{guarded.table, guarded.partition, guarded.clustering};
-  Changes changes{&first_row, &guarded};
+  Changes changes{&guarded};
   for (const Mutation& each : put.along) changes.push_back(&each);
   remote::keep_last_changes(changes);
-  std::iter_swap(changes.begin(), std::ranges::find_if(changes, [&](const Mutation* each) {
-                   return !each->until && each->clustering == guarded.clustering;
-                 }));
-  Request batch;
-  HS_TRY(add_statements(queries, key, changes, batch));
   const FamilyQueries& family = queries.of(guarded.table);
-  // A statement only views its row, and that one ends with this call.
-  if (changes.front() == &first_row)
-    batch.front().values.back() = std::string_view(guarded.clustering);
-  batch.front().cql = changes.front()->value ? family.put_if : family.remove_if;
+  const auto own = std::ranges::find_if(changes, [&](const Mutation* each) {
+    return !each->until && each->clustering == guarded.clustering;
+  });
+  const bool puts_row = own != changes.end() && (*own)->value.has_value();
+  Request batch;
+  if (own != changes.end()) {
+    std::iter_swap(changes.begin(), own);
+  } else {
+    // A range cannot carry a condition, so a delete of its first row does.
+    batch.push_back({family.remove, {key, std::string_view(guarded.clustering)}});
+  }
+  HS_TRY(add_statements(queries, key, changes, batch));
+  batch.front().cql = puts_row ? family.put_if : family.remove_if;
   batch.front().values.push_back(put.expected ? Value(std::string_view(*put.expected)) : Value());
   return batch;
 }
