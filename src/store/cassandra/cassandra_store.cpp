@@ -50,6 +50,12 @@ Result<StorePlace> locate_cassandra_store(const std::string& url) {
   return StorePlace{address.nodes, address.keyspace};
 }
 
+Result<bool> has_cassandra_store(const std::string& url) {
+  HS_LET(const cql::Address address, cql::parse_address(url));
+  HS_LET(const auto session, cql::Session::connect(address));
+  return cql::is_set_up(*session, address);
+}
+
 Result<std::unique_ptr<Store>> open_cassandra_store(const std::string& url, Workers& workers,
                                                     Duration span_keep) {
   HS_LET(const cql::Address address, cql::parse_address(url));

@@ -10,6 +10,7 @@
 namespace hotspring {
 
 Result<StorePlace> locate_cassandra_store(const std::string& url);
+Result<bool> has_cassandra_store(const std::string& url);
 
 // Connects to cassandra:// or scylla://[user:password@]a,b[:9042]/keyspace?dc=..., and creates the
 // schema if it is missing. `span_keep` then sizes the compaction windows of the span tables. A bad

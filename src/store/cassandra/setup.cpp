@@ -52,15 +52,21 @@ Result<void> check_permitted(const Reply& reply) {
               reply.message);
 }
 
-// False if the keyspace is missing or incomplete.
-Result<bool> check_version(Session& session, const Address& address) {
+// Nothing if the keyspace is missing or incomplete.
+Result<std::optional<std::string>> stored_version(Session& session, const Address& address) {
   HS_LET(const Reply reply, session.run_one(Kind::read, {read_version(address.keyspace)}));
-  if (reply.fault == Reply::Fault::invalid) return false;
+  if (reply.fault == Reply::Fault::invalid) return std::nullopt;
   HS_TRY(check_permitted(reply));
-  if (reply.cells.empty()) return false;
-  const std::string stored = reply.cells.front().value_or("");
-  HS_TRY(remote::check_format_version("keyspace", address.keyspace, stored, kFormatVersion));
-  if (stored == std::to_string(kFormatVersion)) return true;
+  if (reply.cells.empty()) return std::nullopt;
+  return reply.cells.front().value_or("");
+}
+
+// False if it has none.
+Result<bool> check_version(Session& session, const Address& address) {
+  HS_LET(const auto stored, stored_version(session, address));
+  if (!stored) return false;
+  HS_TRY(remote::check_format_version("keyspace", address.keyspace, *stored, kFormatVersion));
+  if (*stored == std::to_string(kFormatVersion)) return true;
   // Before anything is stored that an older release would misread.
   HS_LET(const Reply raised, session.run_one(Kind::conditional, {raise_version(address.keyspace)}));
   HS_TRY(check_permitted(raised));
@@ -117,6 +123,14 @@ Result<void> set_up(Session& session, const Address& address, Duration span_keep
     if (done || done.error().code != Code::unavailable || attempt == kSetUpAttempts) return done;
     std::this_thread::sleep_for(kSetUpPause);
   }
+}
+
+Result<bool> is_set_up(Session& session, const Address& address) {
+  HS_TRY(choose_replication(session, address));
+  if (!session.has_keyspace(address.keyspace)) return false;
+  HS_TRY(check_keyspace(session, address));
+  HS_LET(const auto stored, stored_version(session, address));
+  return stored.has_value();
 }
 
 Result<Takeover> take_over_keyspace(const std::string& url) {

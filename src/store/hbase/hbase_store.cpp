@@ -47,6 +47,12 @@ Result<StorePlace> locate_hbase_store(const std::string& url) {
   return StorePlace{address.nodes, address.name_space};
 }
 
+Result<bool> has_hbase_store(const std::string& url) {
+  HS_LET(const hbase::Address address, hbase::parse_address(url));
+  hbase::Client client(address);
+  return hbase::is_set_up(client, address);
+}
+
 Result<std::unique_ptr<Store>> open_hbase_store(std::string_view url, Workers& workers) {
   HS_LET(const hbase::Address address, hbase::parse_address(url));
   auto client = std::make_unique<hbase::Client>(address);

@@ -10,6 +10,7 @@
 namespace hotspring {
 
 Result<StorePlace> locate_hbase_store(const std::string& url);
+Result<bool> has_hbase_store(const std::string& url);
 
 // Connects to the Thrift 2 servers of hbase://a,b[:9090]/namespace?regions=..., and creates the
 // table if it is missing. A bad URL, or a table that it cannot use, is Code::invalid_definition. It

@@ -99,15 +99,20 @@ Result<void> check_format(Client& client) {
 
 }  // namespace
 
-Result<void> set_up(Client& client, const Address& address) {
+Result<bool> is_set_up(Client& client, const Address& address) {
   const wire::TableSchema schema = table_schema(address);
   // A server that connects and then fails is not the one that the next attempt tries.
   Result<bool> exists = has_table(client, schema.name);
   for (std::size_t i = 1; !exists && i < address.nodes.size(); ++i) {
     exists = has_table(client, schema.name);
   }
-  HS_TRY(exists);
-  if (!*exists) HS_TRY(create_table(address, schema));
+  return exists;
+}
+
+Result<void> set_up(Client& client, const Address& address) {
+  const wire::TableSchema schema = table_schema(address);
+  HS_LET(const bool exists, is_set_up(client, address));
+  if (!exists) HS_TRY(create_table(address, schema));
   HS_TRY(await_regions(client, schema.name));
   wire::FoundTable found;
   HS_TRY(client.run_one([&](Stub& stub) { stub.getTableDescriptor(found, schema.name); }));

@@ -1,23 +1,23 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "cli/commands/backup/report.h"
+#include "cli/commands/backup/used_store.h"
 #include "cli/commands/commands.h"
 #include "cli/holder.h"
 #include "cli/instance.h"
 #include "cli/link.h"
 #include "cli/output.h"
 #include "cli/storage.h"
-#include "engine/restore/restored_store.h"
 #include "maintenance/backup/backup_writer.h"
+#include "store/data_folder.h"
 
 namespace hotspring::cli {
 namespace {
 
 Result<void> check_shared_store(const Definitions& definitions) {
   Workers workers("worker", 1);
-  HS_LET(const std::unique_ptr<Store> warm, open_warm(definitions, "", workers));
-  HS_LET(const bool used, has_metadata_log(*warm));
-  if (used) return {};
+  HS_LET(const std::unique_ptr<Store> warm, open_used_store(definitions, workers));
+  if (warm) return {};
   return std::unexpected(blame_usage(
       {Code::not_found,
        "there is no store to back up in the keyspace or namespace of storage.warm (--warm)"}));

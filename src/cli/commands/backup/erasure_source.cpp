@@ -1,5 +1,6 @@
 #include "cli/commands/backup/erasure_source.h"
 
+#include "cli/commands/backup/used_store.h"
 #include "cli/link.h"
 #include "cli/storage.h"
 #include "engine/restore/restored_store.h"
@@ -28,9 +29,8 @@ struct OtherStore {
 };
 
 Result<ErasureSource> erasures_of_store(const Definitions& other, Workers& workers) {
-  HS_LET(std::unique_ptr<Store> backend, open_warm(other, "", workers));
-  HS_LET(const bool used, has_metadata_log(*backend));
-  if (!used) return fail(Code::not_found, "there is no store in that keyspace or namespace");
+  HS_LET(std::unique_ptr<Store> backend, open_used_store(other, workers));
+  if (!backend) return fail(Code::not_found, "there is no store in that keyspace or namespace");
   return [opened = std::make_shared<OtherStore>(std::move(backend))](std::size_t page) {
     return opened->tombstones.read_page(page);
   };
