@@ -49,8 +49,8 @@ std::vector<CompactionOptions::Merge> merges_after(const Rewrite& rewrite, std::
 
 class Compaction {
  public:
-  Compaction(SegmentStore& segments, const Rewrite& rewrite)
-      : segments_(segments), rewrite_(rewrite), read_(rewrite.partition) {}
+  Compaction(SegmentStore& segments, SegmentNotes& notes, const Rewrite& rewrite)
+      : segments_(segments), notes_(notes), rewrite_(rewrite), read_(rewrite.partition) {}
 
   Compacted made;
 
@@ -120,7 +120,7 @@ class Compaction {
       }
       segment.lasting = describe_lasting(events.first(segment.events));
       if (rewrite_.plan != nullptr) tile(segment, events.first(segment.events));
-      HS_LET(segment.id, segments_.write(read_, std::move(bytes)));
+      HS_LET(segment.id, segments_.write(read_, std::move(bytes), notes_));
       made.written.push_back(segment.id);
       events = events.subspan(segment.events);
       made.next.options.closed.push_back(std::move(segment));
@@ -129,6 +129,7 @@ class Compaction {
   }
 
   SegmentStore& segments_;
+  SegmentNotes& notes_;
   const Rewrite& rewrite_;
   const Partition& read_;
   std::size_t size_ = 0;
@@ -136,10 +137,10 @@ class Compaction {
 
 }  // namespace
 
-Result<std::optional<Compacted>> compact(SegmentStore& segments, const Rewrite& rewrite,
-                                         std::uint64_t archived) {
+Result<std::optional<Compacted>> compact(SegmentStore& segments, SegmentNotes& notes,
+                                         const Rewrite& rewrite, std::uint64_t archived) {
   const Partition& read = rewrite.partition;
-  Compaction run(segments, rewrite);
+  Compaction run(segments, notes, rewrite);
   Compacted& made = run.made;
   HS_LET(const bool whole, run.run());
   if (!whole) {

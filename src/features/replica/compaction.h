@@ -15,7 +15,7 @@ struct Compacted {
 // Merges the rewrite's events into the partition's segments, holding one of those at a time. Gives
 // nothing if the partition was rewritten since it was read. The journal has been archived through
 // `archived`. It blocks.
-Result<std::optional<Compacted>> compact(SegmentStore& segments, const Rewrite& rewrite,
-                                         std::uint64_t archived);
+Result<std::optional<Compacted>> compact(SegmentStore& segments, SegmentNotes& notes,
+                                         const Rewrite& rewrite, std::uint64_t archived);
 
 }  // namespace hotspring

@@ -2,9 +2,12 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/hash.h"
+#include "base/stored_time.h"
+#include "features/replica/segment_notes.h"
 
 namespace hotspring {
 namespace {
@@ -13,10 +16,17 @@ namespace {
 // name in the name of the segment's partition.
 constexpr std::size_t kSegmentIdBytes = 16;
 
+// Release 0.1.0 leaves no notes, and nor may a replica that was paused and then killed.
+constexpr Duration kListSegmentsEvery = std::chrono::days{7};
+constexpr const char* kSegmentsListed = "segments/listed";
+
 }  // namespace
 
-Result<std::string> SegmentStore::write(const Partition& owner, std::string events) {
+Result<std::string> SegmentStore::write(const Partition& owner, std::string events,
+                                        SegmentNotes& notes) {
   std::string id = sortable(owner.options.version) + sortable(random_id());
+  notes.add(owner, {&id, 1});
+  HS_TRY(notes.save());
   const Mutation row{Table::segments, owner.name + id, "", std::move(events)};
   HS_TRY(wait(store_.write(std::span(&row, 1), Durability::synced)));
   return id;
@@ -65,8 +75,36 @@ Result<SegmentStore::Opened> SegmentStore::open(Partition& partition,
   return missing.empty() ? Opened::from_memory : Opened::from_store;
 }
 
-Result<void> SegmentStore::remove_orphans(
-    const std::function<Result<Partition>(std::string)>& read_owner) {
+Result<void> SegmentStore::remove_orphans(const ReadOwner& read_owner, Time wall) {
+  HS_TRY(remove_noted_orphans(read_owner));
+  HS_LET(const auto listed, wait(read_one(store_, Table::catalog, kSegmentsListed, "")));
+  if (listed && std::chrono::abs(wall - leading_time(*listed)) < kListSegmentsEvery) return {};
+  HS_TRY(remove_any_orphans(read_owner));
+  Mutation done{Table::catalog, kSegmentsListed, "", ""};
+  put_signed(*done.value, to_micros(wall));
+  return wait(write_one(store_, std::move(done), Durability::buffered));
+}
+
+Result<void> SegmentStore::remove_noted_orphans(const ReadOwner& read_owner) {
+  HS_LET(const std::vector<SegmentNotes::Note> notes, SegmentNotes::load(store_));
+  Partition owner;
+  for (const auto& [name, version, removal] : notes) {
+    if (name.size() <= kSegmentIdBytes) return damaged(Table::catalog);
+    const std::string id = name.substr(name.size() - kSegmentIdBytes);
+    if (owner.name + id != name) {
+      HS_LET(owner, read_owner(name.substr(0, name.size() - id.size())));
+    }
+    // That rewrite may yet be stored.
+    if (owner.options.version == version) continue;
+    if (!std::ranges::contains(owner.options.closed, id, &Segment::id)) {
+      HS_TRY(remove(owner, {&id, 1}));
+    }
+    HS_TRY(wait(write_one(store_, removal, Durability::buffered)));
+  }
+  return {};
+}
+
+Result<void> SegmentStore::remove_any_orphans(const ReadOwner& read_owner) {
   constexpr std::size_t kMostRemembered = 100'000;
   absl::flat_hash_set<std::string> listed;  // saves reading an owner for each of its segments
   for (std::optional<std::string> after;;) {

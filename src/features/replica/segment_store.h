@@ -11,15 +11,18 @@
 
 namespace hotspring {
 
+class SegmentNotes;
+
 // The events of segments, each in a partition of its own. A segment never changes, so those that
 // reads used last are kept in memory. Safe to call from many threads; every call blocks.
 class SegmentStore {
  public:
+  // `store` is the real one, never the metadata log.
   SegmentStore(Store& store, std::size_t cache_bytes, Counters& counters)
       : store_(store), cache_bytes_(cache_bytes), counters_(counters) {}
 
   // Gives the id of a new segment, for a rewrite of `owner`.
-  Result<std::string> write(const Partition& owner, std::string events);
+  Result<std::string> write(const Partition& owner, std::string events, SegmentNotes& notes);
   // Nothing if it has been deleted.
   Result<std::optional<std::string>> read(const Partition& owner, const Segment& segment);
   Result<void> remove(const Partition& owner, std::span<const std::string> ids);
@@ -28,12 +31,16 @@ class SegmentStore {
   // Turns the chosen segments into blocks.
   Result<Opened> open(Partition& partition, const std::function<bool(const Segment&)>& chosen);
 
-  // Deletes the segments that their owners do not list, and never will.
-  Result<void> remove_orphans(const std::function<Result<Partition>(std::string)>& read_owner);
+  // Deletes the segments that their owners do not list, and never will: those that are noted, and
+  // once a week by the clock `wall`, any.
+  using ReadOwner = std::function<Result<Partition>(std::string)>;
+  Result<void> remove_orphans(const ReadOwner& read_owner, Time wall);
 
  private:
   using Bytes = std::shared_ptr<const std::string>;
 
+  Result<void> remove_noted_orphans(const ReadOwner& read_owner);
+  Result<void> remove_any_orphans(const ReadOwner& read_owner);
   Bytes recall(const std::string& id);
   void remember(const std::string& id, Bytes events);
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "features/replica/compaction.h"
+#include "features/replica/segment_notes.h"
 #include "features/replica/timeline_rows.h"
 
 // What maintenance does with shared timelines. What adds events to them is in add_blocks.cpp.
@@ -25,7 +26,7 @@ SharedTier::SharedTier(Tiers& tiers, MetadataStore& store, HotCache* cache,
                  return apply(*view()->plan, writer, {&entry, 1});
                }),
       gate_(store.metadata_log(), cache),
-      segments_(store, segment_cache_bytes, tiers.counters) {}
+      segments_(tiers.backend, segment_cache_bytes, tiers.counters) {}
 
 void SharedTier::follow(std::shared_ptr<const Plan> plan) {
   view_.store(std::make_shared<View>(Epochs::load(store_.metadata_log()), std::move(plan)));
@@ -104,19 +105,22 @@ Result<std::vector<std::string>> SharedTier::replace(std::span<const Rewrite> re
   std::vector<const Partition*> owners;
   std::vector<Compacted> made;
   std::vector<ConditionalPut> puts;
+  SegmentNotes notes(tiers_.backend);
   for (const Rewrite& each : rewrites) {
-    HS_LET(auto compacted, compact(segments_, each, view()->epochs.archived));
+    HS_LET(auto compacted, compact(segments_, notes, each, view()->epochs.archived));
     if (!compacted) {
       lost.push_back(each.partition.name);
       continue;
     }
     owners.push_back(&each.partition);
+    notes.add(each.partition, compacted->replaced);
     // Without segments, loading it again is quick, and makes its key smaller.
     if (changes_events || compacted->next.options.closed.empty()) uncached.push_back(owners.back());
     puts.push_back(rewrite_rows(each.partition, std::exchange(compacted->next, {})));
     made.push_back(*std::move(compacted));
   }
-  if (puts.empty()) return lost;
+  if (puts.empty()) return notes.clear().transform([&] { return lost; });
+  HS_TRY(notes.save());
   HS_LET(const auto outcomes, wait(store_.put_if(puts, Durability::synced)));
 
   HS_TRY(store_.metadata_log().refresh());
@@ -131,12 +135,14 @@ Result<std::vector<std::string>> SharedTier::replace(std::span<const Rewrite> re
     HS_TRY(segments_.remove(*owner, outcome.applied ? ids.replaced : ids.written));
     if (!outcome.applied) lost.push_back(owner->name);
   }
+  HS_TRY(notes.clear());
   return lost;
 }
 
 Result<void> SharedTier::remove_leftovers() {
   HS_TRY(journal_.remove_latecomers());
-  return segments_.remove_orphans([this](const std::string& name) { return read_named(name); });
+  return segments_.remove_orphans([this](const std::string& name) { return read_named(name); },
+                                  tiers_.clock.wall_time());
 }
 
 std::vector<Metric> SharedTier::metrics() const {

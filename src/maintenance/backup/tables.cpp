@@ -25,8 +25,9 @@ constexpr std::array kUncopiedTables{
 constexpr auto kAgreedPartitions =
     std::to_array<std::string_view>({"catalog", "sources", "type_changes", "revisions", "joins"});
 // Of the catalog, up to any slash. They are about one store's timelines, processes or consumers.
-constexpr auto kOwnPartitions = std::to_array<std::string_view>(
-    {kCheckpoint, "backfills", "agenda", "census", "members", "leases", "parts", "kafka"});
+constexpr auto kOwnPartitions =
+    std::to_array<std::string_view>({kCheckpoint, "backfills", "agenda", "census", "members",
+                                     "leases", "parts", "kafka", "segments"});
 
 }  // namespace
 
