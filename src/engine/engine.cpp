@@ -53,6 +53,7 @@ Result<Definitions> definitions_found(const Definitions& settings, Store& warm) 
   found.storage = settings.storage;
   found.tiers = settings.tiers;
   found.tiers.warm_keep = Duration{};  // or a replica would lengthen it for all
+  found.dead_letter_keep = settings.dead_letter_keep;
   found.traces = settings.traces;
   found.snapshots = settings.snapshots;
   found.limits = settings.limits;

@@ -5,18 +5,24 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/log.h"
 #include "base/render.h"
 #include "cold/hive/layout.h"
 #include "cold/hive/value_file.h"
 #include "features/write/committer.h"
+#include "maintenance/backup/definitions_file.h"
 #include "maintenance/backup/layout.h"
 #include "maintenance/snapshots/daily.h"
 #include "maintenance/snapshots/records.h"
 #include "models/model.h"
+#include "store/rocksdb/verify.h"
 #include "store/store_files.h"
 
 namespace hotspring {
 namespace {
+
+constexpr std::string_view kSnapshotRemedy =
+    "put the file back, or delete its folder to do without that day's snapshot";
 
 // By the stored manifest, since after a failed write the one in memory may differ.
 Result<std::vector<ColdFile>> listed_cold_files(Store& store) {
@@ -31,6 +37,10 @@ Result<std::vector<ColdFile>> listed_cold_files(Store& store) {
 
 }  // namespace
 
+bool is_snapshot_path(std::string_view path) {
+  return path.starts_with(fmt::format("{}{}/", kBackupCold, kSnapshotTable));
+}
+
 Result<std::shared_ptr<const BackupPoint>> BackupPoint::take(Tiers& tiers, Committer& committer) {
   HS_LET(FileTree cold, FileTree::at(tiers.cold.root()));
   std::shared_ptr<BackupPoint> backup_point(new BackupPoint(tiers, std::move(cold)));
@@ -42,7 +52,8 @@ Result<std::shared_ptr<const BackupPoint>> BackupPoint::take(Tiers& tiers, Commi
 }
 
 void BackupPoint::add_definitions(const Definitions& definitions) {
-  add("", kBackupDefinitions, {definitions.schema.size(), definitions.schema});
+  const std::string text = definitions_file(definitions);
+  add("", kBackupDefinitions, {text.size(), text});
   for (const RequestView& view : definitions.request_views) {
     for (const Feature& feature : view.features) {
       const auto* const rule = std::get_if<Predicted>(&feature.rule);
@@ -81,16 +92,46 @@ Result<void> BackupPoint::add_cold_files() {
   for (const ColdFile& file : listed) add(kBackupCold, file.path, {file.bytes});
   HS_LET(const auto states, wait(load_snapshot_states(tiers_.backend)));
   for (const auto& [day, state] : states) {
-    if (state != SnapshotState::kept) continue;
-    const std::string folder = DayPartition(kSnapshotTable, day).uri();
-    // By name, _SUCCESS follows the buckets' files, and so is restored after them.
-    HS_LET(const auto files, cold_.files_in(folder));
-    for (const auto& [name, bytes] : files) {
-      if (!bucket_of_file(name) && name != kSuccessFile) continue;
-      add(kBackupCold, fmt::format("{}/{}", folder, name), {bytes});
-    }
+    if (state == SnapshotState::kept) HS_TRY(add_snapshot(day));
   }
   return {};
+}
+
+// Whole or not at all, since its readers cannot tell a part from the whole.
+Result<void> BackupPoint::add_snapshot(Day day) {
+  const std::string folder = DayPartition(kSnapshotTable, day).uri();
+  HS_LET(auto files, cold_.files_in(folder));
+  std::erase_if(files, [](const FileTree::Entry& file) {
+    return file.name != kSuccessFile && (!bucket_of_file(file.name) || file.bytes == 0);
+  });
+  if (files.empty()) {
+    log(Level::warning, "a snapshot has been deleted", {{"day", Datum::string(format_day(day))}});
+    return {};
+  }
+  HS_LET(const auto written, wait(load_file_statistics(tiers_.backend, day)));
+  for (const std::string& name : written | std::views::keys) {
+    if (std::ranges::contains(files, name, &FileTree::Entry::name)) continue;
+    return fail(Code::unavailable, "{}/{} is missing or empty; {}", cold_.uri_of(folder), name,
+                kSnapshotRemedy);
+  }
+  // By name, _SUCCESS follows the buckets' files, and so is restored after them.
+  for (const auto& [name, bytes] : files) {
+    add(kBackupCold, fmt::format("{}/{}", folder, name), {bytes});
+  }
+  return {};
+}
+
+// The events' files are checked by whoever has all their pieces.
+Result<void> BackupPoint::verify(std::string_view path) const {
+  if (absl::ConsumePrefix(&path, kBackupWarm)) {
+    return rocks::verify_file(warm_->root(), std::string(path));
+  }
+  if (!is_snapshot_path(path) || path.ends_with(kSuccessFile)) return {};
+  const std::string uri = cold_.uri_of(absl::StripPrefix(path, kBackupCold));
+  const Result<void> whole = read_value_file(uri, [](const ValueRow&) { return Result<void>{}; });
+  if (whole) return {};
+  return fail(Code::unavailable, "cannot read a snapshot: {}; {}", whole.error().message,
+              kSnapshotRemedy);
 }
 
 Result<std::string> BackupPoint::read(const std::string& path, std::uint64_t offset) const {
@@ -101,6 +142,7 @@ Result<std::string> BackupPoint::read(const std::string& path, std::uint64_t off
   const auto& [bytes, content] = found->second;
   if (offset > bytes) return fail(Code::invalid_input, "offset: {} has {} bytes", path, bytes);
   if (!content.empty()) return content.substr(offset, kPieceBytes);
+  if (offset == 0) HS_TRY(verify(path));
 
   std::string_view name = path;
   const FileTree& tree = absl::ConsumePrefix(&name, kBackupWarm) ? *warm_ : cold_;

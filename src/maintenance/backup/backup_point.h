@@ -25,6 +25,9 @@ struct BackupListing {
   bool has_rows = false;
 };
 
+// For a path in a backup.
+bool is_snapshot_path(std::string_view path);
+
 // What a backup copies. It holds an embedded store's warm files as they were at one instant, and
 // whoever takes it must keep the cold ones from changing. Of a shared store it gives rows, and
 // holds back the other replicas' maintenance. Safe to read from many threads. Every call blocks.
@@ -35,7 +38,8 @@ class BackupPoint {
 
   const BackupListing& listing() const { return listing_; }
 
-  // The piece that starts at `offset`. Any path but those listed is Code::not_found.
+  // The piece that starts at `offset`. Any path but those listed is Code::not_found. The first
+  // piece of a damaged file of the warm store or of a snapshot is an error.
   Result<std::string> read(const std::string& path, std::uint64_t offset) const;
   // The next row piece, which must have that number. It is empty after the last.
   Result<std::string> read_rows(std::uint64_t number) const;
@@ -52,6 +56,8 @@ class BackupPoint {
   void add_definitions(const Definitions& definitions);
   Result<void> hold_warm_store(Committer& committer);
   Result<void> add_cold_files();
+  Result<void> add_snapshot(Day day);
+  Result<void> verify(std::string_view path) const;
   Result<std::string> last_rows() const;
 
   Tiers& tiers_;

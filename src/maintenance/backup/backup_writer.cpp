@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/system/test_points.h"
+#include "cold/checksummed_file.h"
 #include "cold/cold_storage.h"
-#include "cold/hive/layout.h"
 #include "maintenance/backup/layout.h"
 
 namespace hotspring {
@@ -22,8 +22,14 @@ Result<std::optional<std::uint64_t>> size_if_there(const FileTree& place, std::s
 
 // No store writes such a path twice, and no other store has it.
 bool never_changes(std::string_view path) {
-  return path.starts_with(kBackupCold) &&
-         !path.starts_with(fmt::format("{}{}/", kBackupCold, kSnapshotTable));
+  return path.starts_with(kBackupCold) && !is_snapshot_path(path);
+}
+
+Result<void> verify_cold_file(std::string_view path, std::string_view content) {
+  const Result<void> whole = ChecksummedFile::verify(content);
+  if (whole) return {};
+  return fail(Code::unavailable, "the store's cold file {}: {}; put it back from an earlier backup",
+              path.substr(kBackupCold.size()), whole.error().message);
 }
 
 class BackupWriter {
@@ -81,9 +87,11 @@ class BackupWriter {
            resumes_&& never_changes(path) ? size_if_there(place_, path) : std::nullopt);
     if (earlier == bytes) {
       HS_LET(const std::string content, place_.read(path, 0, bytes));
-      contents_.files.push_back({path, bytes, sha256(content)});
-      progress_(done_ += bytes, total_);
-      return {};
+      if (ChecksummedFile::verify(content)) {
+        contents_.files.push_back({path, bytes, sha256(content)});
+        progress_(done_ += bytes, total_);
+        return {};
+      }
     }
     const bool in_pieces = path.starts_with(kBackupWarm);
     std::string content;
@@ -95,6 +103,7 @@ class BackupWriter {
       content += piece;
       progress_(done_ += piece.size(), total_);
       if (!in_pieces && content.size() < bytes) continue;
+      if (never_changes(path)) HS_TRY(verify_cold_file(path, content));
       HS_TRY(add(in_pieces ? fmt::format("{}.{}", path, offset / kPieceBytes) : path, content));
       content.clear();
     }

@@ -8,7 +8,7 @@
 
 // What is where in a backup:
 //
-//   definitions.yaml   the stored definitions: Definitions::schema
+//   definitions.yaml   the stored definitions, and how long data is kept
 //   models/SHA256.onnx a model that they name
 //   warm/NAME.N        of an embedded store: the Nth piece of one of its files
 //   rows/N             of a shared store: the Nth row piece; the last has its metadata
