@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "base/system/test_points.h"
+#include "connectors/feed_hold.h"
 #include "engine/restore/restored_store.h"
 #include "events/kafka_positions.h"
 #include "features/memory_budget.h"
@@ -40,7 +41,7 @@ Result<void> check_unused(Store& shared, bool has_other_restore) {
   HS_LET(const bool used, has_metadata_log(shared));
   if (!used && !has_other_restore) return {};
   return fail(Code::invalid_input,
-              "a restore overwrites nothing, and the warm store {}; drop it, or name a new "
+              "a restore overwrites nothing, and the warm store {}; name a new "
               "keyspace or namespace with --warm",
               has_other_restore
                   ? "has part of another backup, or of this one with another cold tier"
@@ -85,6 +86,7 @@ Result<void> Restore::run(const ErasureSource& erasures) {
   Store& warm = own_warm_ ? *own_warm_ : *target_.shared_warm;
   if (mark_.stage == Stage::rows) HS_TRY(fill(warm));
   HS_TRY(finish(warm, erasures));
+  HS_TRY(hold_feeds(warm, target_.settings.storage));
   HS_TRY(advance(mark_.stage));
   own_warm_.reset();
   return place_.remove();

@@ -2,6 +2,7 @@
 
 #include "maintenance/backup/later_erasures.h"
 #include "maintenance/maintainer.h"
+#include "maintenance/records/erased_marks.h"
 
 namespace hotspring {
 
@@ -9,10 +10,15 @@ Result<std::unique_ptr<RestoredStore>> RestoredStore::open(const Definitions& se
                                                            const Backends& backends) {
   HS_LET(Definitions found, definitions_found(settings, backends.warm));
   found.tiers.cold_keep.reset();
+  found.dead_letter_keep.reset();
   found.snapshots.daily = false;
   found.snapshots.keep.reset();
   HS_LET(EngineParts parts, start_parts(found, backends, Opening::as_found));
   return std::unique_ptr<RestoredStore>(new RestoredStore(std::move(parts)));
+}
+
+Job RestoredStore::job() const {
+  return {*parts_.tiers, *parts_.committer, *parts_.lease, [] { return Result<void>{}; }};
 }
 
 Result<void> RestoredStore::under_lease(const std::function<Result<void>()>& work) const {
@@ -28,13 +34,15 @@ Result<void> RestoredStore::replay(std::uint64_t files_done, const ReplayProgres
   const std::size_t buffer_bytes = memory_budget(reader->plan().definitions.tiers).job / 4;
   return under_lease([&]() -> Result<void> {
     HS_TRY(tiers.warm->checkpoint());
-    return replay_cold_files(tiers, reader->plan().catalog, buffer_bytes, files_done, progress);
+    HS_TRY(replay_cold_files(tiers, reader->plan().catalog, buffer_bytes, files_done, progress));
+    Job marking = job();
+    return mark_erased_archives(marking);
   });
 }
 
 Result<void> RestoredStore::apply_tombstones() {
-  Job job{*parts_.tiers, *parts_.committer, *parts_.lease, [] { return Result<void>{}; }};
-  return under_lease([&] { return hotspring::apply_tombstones(job); });
+  Job erasing = job();
+  return under_lease([&] { return hotspring::apply_tombstones(erasing); });
 }
 
 Result<void> RestoredStore::maintain() const {

@@ -4,6 +4,7 @@
 
 #include "engine/parts.h"
 #include "maintenance/backup/replay.h"
+#include "maintenance/job.h"
 
 namespace hotspring {
 
@@ -27,6 +28,7 @@ class RestoredStore {
 
  private:
   explicit RestoredStore(EngineParts parts) : parts_(std::move(parts)) {}
+  Job job() const;
   Result<void> under_lease(const std::function<Result<void>()>& work) const;
 
   EngineParts parts_;

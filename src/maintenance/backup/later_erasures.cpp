@@ -7,6 +7,7 @@
 #include "cold/hive/value_file.h"
 #include "events/repairs/conflict_letters.h"
 #include "features/write/letter_keys.h"
+#include "maintenance/decisions/covered_decisions.h"
 #include "maintenance/erasure/erasure.h"
 #include "maintenance/snapshots/daily.h"
 #include "maintenance/snapshots/erase.h"
@@ -91,6 +92,7 @@ Result<void> apply_tombstones(Job& job) {
     HS_TRY(erase_missed_copies(job, spec));
     HS_TRY(erase_all_missed(job, spec));
   }
+  HS_TRY(erase_covered_decisions(job));
   HS_TRY(erase_covered_rows(job));
   return erase_covered_letters(job, reader->plan());
 }

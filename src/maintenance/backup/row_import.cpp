@@ -4,11 +4,11 @@
 
 #include "events/decisions/decision_table.h"
 #include "events/erasure_record.h"
-#include "events/journal.h"
 #include "events/kafka_positions.h"
 #include "events/replica/epochs.h"
 #include "maintenance/backup/row_piece.h"
 #include "maintenance/backup/tables.h"
+#include "maintenance/records/erased_marks.h"
 #include "traces/spans/queue.h"
 
 namespace hotspring {
@@ -100,12 +100,14 @@ Result<void> RowImport::add_letters(std::span<const Mutation> rows) {
 }
 
 // A decision whose record came too late for the copy is left to be made again, as after a crash.
-Result<std::string> RowImport::events_that_count(std::string_view source, std::string_view events) {
+Result<std::string> RowImport::events_that_count(const JournalEntry& entry) {
   std::vector<Event> kept;
-  for_each_event(events, [&](const Event& event) {
-    if (!erased_ || !erased_->contains(event.identity())) kept.push_back(event);
+  std::vector<Event> erased;
+  for_each_event(entry.events, [&](const Event& event) {
+    (erased_ && erased_->contains(event.identity()) ? erased : kept).push_back(event);
   });
-  if (source.starts_with(kDecisionSourcePrefix)) {
+  HS_TRY(mark_erased_versions(backend_, entry.source, entry.fields, erased));
+  if (entry.source.starts_with(kDecisionSourcePrefix)) {
     std::vector<Identity> outcomes;
     std::ranges::transform(kept, std::back_inserter(outcomes), &Event::identity);
     HS_LET(const auto records, DecisionTable(backend_, clock_).find_records(outcomes));
@@ -127,7 +129,7 @@ Result<void> RowImport::add_entries(std::span<const Mutation> rows, std::uint64_
     HS_LET(const JournalEntry entry, read_entry(base + journaled++, *row.value));
     const SourceRules source{{.name = std::string(entry.source), .fields = entry.fields}};
     Batch batch{&source};
-    HS_LET(batch.events, events_that_count(entry.source, entry.events));
+    HS_LET(batch.events, events_that_count(entry));
     if (batch.events.empty()) continue;
     Mutation& own = entries.emplace_back(append_to_journal(entry.sequence, batch));
     if (!shared_) continue;

@@ -5,6 +5,7 @@
 #include "definitions/definitions.h"
 #include "events/erasures/erased_events.h"
 #include "events/erasures/tombstone_store.h"
+#include "events/journal.h"
 #include "events/letters/letter_store.h"
 #include "store/metadata/metadata_store.h"
 
@@ -32,7 +33,7 @@ class RowImport {
   Result<void> add_tombstones(std::span<const Mutation> rows);
   Result<void> add_letters(std::span<const Mutation> rows);
   Result<void> add_entries(std::span<const Mutation> rows, std::uint64_t& journaled);
-  Result<std::string> events_that_count(std::string_view source, std::string_view events);
+  Result<std::string> events_that_count(const JournalEntry& entry);
   Result<void> add_rows(std::vector<Mutation> rows);
   Result<void> index_decisions(std::span<const Mutation> rows);
 

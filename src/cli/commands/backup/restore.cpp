@@ -50,6 +50,14 @@ Result<void> run_restore(const Options& options, const Backup& backup, RestoreTa
   return restore.run(erasures);
 }
 
+void note_held_feed(std::string_view feed, const std::string& url) {
+  if (url.empty()) return;
+  print_note(
+      fmt::format("storage.{0} is not fed until you run `hotspring {0} rebuild`, since it may be "
+                  "the original's.",
+                  feed));
+}
+
 Result<void> make_store(const Options& options, const Definitions& settings, const Backup& backup) {
   Clock clock;
   if (const auto now = parse_time(options.now, settings.zone)) clock.stop_at(*now);
@@ -67,6 +75,8 @@ Result<void> make_store(const Options& options, const Definitions& settings, con
     HS_LET(target.warm_folder, place_of_tier(storage.warm, DataFolder::warm_in(options.data)));
   }
   HS_TRY(run_restore(options, backup, std::move(target)));
+  note_held_feed("analytics", storage.analytics);
+  note_held_feed("search", storage.search);
   const std::filesystem::path config = std::filesystem::absolute(options.config);
   return restore_models(backup, settings,
                         options.relative_to.empty()
