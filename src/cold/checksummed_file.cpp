@@ -67,6 +67,15 @@ Result<ChecksummedFile> ChecksummedFile::open(const std::string& uri, std::uint6
   return file;
 }
 
+Result<void> ChecksummedFile::verify(std::string_view content) {
+  ChecksummedFile file;
+  file.size_ = content.size();
+  file.tail_ = std::make_shared<arrow::Buffer>(content);
+  HS_TRY(file.read_trailer());
+  for (std::size_t i = 0; i < file.sections_.size() / kEntry; ++i) HS_TRY(file.section(i));
+  return {};
+}
+
 Result<void> ChecksummedFile::read_trailer() {
   HS_TRY(last(std::min(size_, kFirstRead)));
   HS_LET(const std::string_view end, last(kNumber));

@@ -28,6 +28,8 @@ class ChecksummedFile {
  public:
   // Reads and checks the end of the file, whatever is known of it from earlier reads.
   static Result<ChecksummedFile> open(const std::string& uri, std::uint64_t size);
+  // Checks every byte of a file's content.
+  static Result<void> verify(std::string_view content);
 
   // Identifies the file's whole content.
   std::uint64_t checksum() const { return checksum_; }

@@ -21,6 +21,7 @@ constexpr StoreBackend kBackends[]{
     {.name = "cassandra",
      .schemes = {"cassandra", "scylla"},
      .locate = locate_cassandra_store,
+     .exists = has_cassandra_store,
      .open =
          [](const std::string& url, const StoreOptions& options) {
            return open_cassandra_store(url, options.workers, options.span_keep);
@@ -28,6 +29,7 @@ constexpr StoreBackend kBackends[]{
     {.name = "hbase",
      .schemes = {"hbase"},
      .locate = locate_hbase_store,
+     .exists = has_hbase_store,
      .open = [](const std::string& url,
                 const StoreOptions& options) { return open_hbase_store(url, options.workers); }},
 };

@@ -30,6 +30,8 @@ struct StoreBackend {
   std::initializer_list<std::string_view> schemes;  // none for the one that takes a folder
   // Checks a URL, and connects to nothing. Only a store that replicas share has it.
   Result<StorePlace> (*locate)(const std::string& url) = nullptr;
+  // Whether Hotspring's tables are there. It changes nothing, and blocks. Also for a shared store.
+  Result<bool> (*exists)(const std::string& url) = nullptr;
   // Creates what is missing. It blocks.
   Result<std::unique_ptr<Store>> (*open)(const std::string& location, const StoreOptions&);
 

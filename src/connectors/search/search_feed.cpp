@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/bytes.h"
+#include "connectors/feed_hold.h"
 #include "connectors/search/bulk.h"
 #include "connectors/search/indexes.h"
 
@@ -134,6 +135,7 @@ Result<void> SearchFeed::Parts::prepare(search::Client& client, const TraceSetti
 }
 
 Result<void> SearchFeed::Parts::run_round(FeedSchedule& schedule, bool rebuild) {
+  HS_TRY(check_feed_hold(stores.warm, kSearchRows, rebuild));
   const std::shared_ptr<const TraceSettings> now = settings.load();
   std::mutex renewing;
   const search::Client::Pulse pulse = [&] {

@@ -176,11 +176,15 @@ Result<void> erase_missed_events(Job& job, const TimelineSpec& spec, const ColdF
   HS_LET(const bool none, job.committer.tombstones().empty());
   if (none) return {};
   HS_LET(const std::vector<Identity> missed, under_tombstones(job, spec, file));
-  if (missed.empty()) return {};
+  return erase_events_in(job, spec.source, file, missed);
+}
 
+Result<void> erase_events_in(Job& job, const std::string& source, const ColdFile& file,
+                             std::span<const Identity> events) {
+  if (events.empty()) return {};
   const auto reader = job.committer.reader();
   ErasureSearch search(job.tiers, reader->plan());
-  HS_TRY(search.search_file(spec.source, file, missed));
+  HS_TRY(search.search_file(source, file, events));
   return erase_found(job, *reader, search);
 }
 

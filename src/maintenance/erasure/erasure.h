@@ -23,6 +23,9 @@ Result<void> erase_missed_events(Job& job, const TimelineSpec& spec, const ColdF
 // The same for all the files of its source, and for all its retracted events.
 Result<void> erase_all_missed(Job& job, const TimelineSpec& spec);
 Result<void> erase_missed_copies(Job& job, TimelineSpec spec);
+// Erases those of the file's events, which are sorted, with no new tombstone.
+Result<void> erase_events_in(Job& job, const std::string& source, const ColdFile& file,
+                             std::span<const Identity> events);
 
 // Erases the records that a late version has shown to be an erased entity's. It must come before
 // the journal is archived, which has the deletions that hide them.

@@ -1,5 +1,7 @@
 #include "connectors/clickhouse/feed/analytics.h"
 
+#include "connectors/feed_hold.h"
+
 namespace hotspring {
 namespace {
 
@@ -27,6 +29,7 @@ Task<Result<FeedReport>> Analytics::feed(bool rebuild) {
 }
 
 Result<void> Analytics::run_round(bool rebuild, Duration calls_delay, FeedReport& report) {
+  HS_TRY(check_feed_hold(sources_.warm, "analytics", rebuild));
   clickhouse::Client client(address_, [this] { return schedule_.keep_lease(); });
   FeedRound round{client, sources_.tiers, sources_.committer, sources_.warm, rebuild};
   HS_TRY(clickhouse::ensure_database(client));
