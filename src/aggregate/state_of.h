@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "aggregate/slider_of.h"
+#include "aggregate/quick_sliders.h"
 #include "aggregate/state.h"
 
 namespace hotspring {
@@ -83,7 +83,7 @@ class StateOf final : public OpState {
   std::unique_ptr<State> copy() const override { return std::make_unique<StateOf>(aggregate_); }
 
   std::unique_ptr<Slider> make_slider() const override {
-    return std::make_unique<SliderOf<Aggregate>>(aggregate_);
+    return std::make_unique<typename SliderFor<Aggregate>::type>(aggregate_);
   }
 
  private:
