@@ -1,6 +1,7 @@
 #include "decisions/backtest/replayed_events.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <tuple>
 
@@ -188,15 +189,17 @@ class alignas(64) ReplayedEvents::Matcher {
     const PastDecision* const recorded = recorded_for(event.identity());
     const bool is_repeated = owner_.as_known_ && recorded != nullptr;
     if (owner_.as_known_) at = std::max(at, is_repeated ? recorded->identity.first : event.arrived);
-    row_.clear();
-    put_datum(row_, Datum::timestamp(at));
-    put_datum(row_, own_decision(event.identity(), at, is_repeated));
-    put_datum(row_, recorded != nullptr ? recorded->outcome : Datum{});
-    put_datum(row_, Datum::boolean(is_listed_));
-    put_datum(row_, labelled);
-    row_.append(event.row);
+    const std::array facts{Datum::timestamp(at), own_decision(event.identity(), at, is_repeated),
+                           recorded != nullptr ? recorded->outcome : Datum{},
+                           Datum::boolean(is_listed_), labelled};
+    std::size_t most = event.row.size();
+    for (const Datum fact : facts) most += Packer::most_bytes(fact);
+    if (row_.size() < most) row_.resize(most);
+    Packer row(row_.data());
+    for (const Datum fact : facts) row.datum(fact);
+    row.bytes(event.row);
     return sink({.thread = thread, .lifetime = {.known_until = at + Duration{1}}},
-                {event.time, event.id, at, row_});
+                {event.time, event.id, at, {row_.data(), row.end()}});
   }
 
   ReplayedEvents& owner_;

@@ -50,6 +50,20 @@ class SessionRuns {
   std::size_t happened_ = 0;
 };
 
+// From `position` on. A window's start passes an unforeseeable few samples at a time, so they are
+// counted without a branch for each.
+std::size_t first_after(std::span<const Sample> samples, std::size_t position, Time time) {
+  const auto passed = [&](std::size_t i) -> std::size_t { return samples[i].time <= time ? 1 : 0; };
+  while (position + 4 <= samples.size()) {
+    const std::size_t count =
+        passed(position) + passed(position + 1) + passed(position + 2) + passed(position + 3);
+    position += count;
+    if (count < 4) return position;
+  }
+  while (position < samples.size() && passed(position) == 1) ++position;
+  return position;
+}
+
 }  // namespace
 
 void locate_scope(const Scope& scope, std::span<const Event> events, const Presence& presence,
@@ -84,7 +98,7 @@ void find_ranges(std::span<const Sample> samples, std::span<const TimeSpan> span
     if (range.from > 0 && samples[range.from - 1].time > after) {
       range.from = std::ranges::upper_bound(samples, after, {}, &Sample::time) - samples.begin();
     }
-    while (range.from < samples.size() && samples[range.from].time <= after) ++range.from;
+    range.from = first_after(samples, range.from, after);
     while (range.to < samples.size() && samples[range.to].time <= through) ++range.to;
     ranges[i] = range;
   }

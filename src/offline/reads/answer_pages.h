@@ -33,12 +33,16 @@ class AnswerPages {
       if (offset_ == end_) [[unlikely]] {
         HS_TRY(load());
       }
-      if (offset_ + kAhead < end_) __builtin_prefetch(places_[offset_ + kAhead]);
+      if (offset_ + kAhead < end_) {
+        __builtin_prefetch(places_[offset_ + kAhead]);
+        __builtin_prefetch(places_[offset_ + kAhead] + kUsualAnswer);
+      }
       return Unpacker(places_[offset_++]);
     }
 
    private:
-    static constexpr std::size_t kAhead = 12;
+    static constexpr std::size_t kAhead = 16;
+    static constexpr std::size_t kUsualAnswer = 40;
 
     Result<void> load();
     Result<void> load_part(std::size_t page);

@@ -6,6 +6,7 @@
 #include "base/threads/thread_pool.h"
 #include "features/write/timeline_feed.h"
 #include "offline/scan/bucket.h"
+#include "offline/scan/row_cutter.h"
 
 namespace hotspring {
 namespace {
@@ -51,6 +52,37 @@ void add_need(std::vector<TimelineNeed>& needs, const TimelineNeed& more) {
       held->lookback && more.lookback ? std::max(held->lookback, more.lookback) : std::nullopt;
 }
 
+// A TimelineFeed with a short way for the usual timeline: one whose key is a text or an integer,
+// and whose fields are stored as it wants them.
+class TimelineCutter {
+ public:
+  TimelineCutter(const TimelineSpec& spec, std::span<const Field> from) : feed_(spec, from) {
+    const auto key = RowCutter::make(from, spec.key);
+    if (!spec.derived.empty() || !key || spec.key.size() != 1) return;
+    const FieldType type = spec.key.front().type;
+    if (type != FieldType{Kind::string} && type != FieldType{Kind::int64}) return;
+    key_slot_ = key->slots().front();
+    fields_ = RowCutter::make(from, spec.fields);
+  }
+
+  // Calls `add(key, event)` unless the key is null.
+  template <class Add>
+  Result<void> cut(const Event& whole, const SplitRow& cells, const Add& add) {
+    if (!fields_) return feed_.project(whole) ? add(feed_.key(), feed_.event()) : Result<void>{};
+    const Datum key = cells.value(key_slot_);
+    if (key.is_null()) return {};
+    const Event event{whole.time, whole.id, whole.arrived, fields_->cut(cells)};
+    if (key.kind() == Kind::string) return add(key.bytes(), event);
+    const fmt::format_int digits(key.as_int64());
+    return add({digits.data(), digits.size()}, event);
+  }
+
+ private:
+  TimelineFeed feed_;
+  std::optional<RowCutter> fields_;
+  std::size_t key_slot_ = 0;
+};
+
 }  // namespace
 
 void want_version_columns(const Plan& plan, WantedEvents& wanted) {
@@ -88,6 +120,9 @@ class EntityScan::Loader {
             {{spec, source->fields}, entity.index, need.timeline, start_of(need), filtered});
       }
     });
+    for (PerThread& own : threads_) {
+      for (const WantedEvents& source : wanted_) own.cells.emplace_back(source.fields.size());
+    }
   }
 
   std::span<const WantedEvents> wanted() const { return wanted_; }
@@ -96,17 +131,21 @@ class EntityScan::Loader {
     PerThread& own = threads_[origin.thread];
     ++own.events;
     if (whole.time > wanted_[origin.wanted].through) return {};
+    SplitRow& cells = own.cells[origin.wanted];
+    cells.assign(whole.row);
     for (Projector& projector : own.projectors[origin.wanted]) {
-      if (whole.time < projector.from || !projector.feed.project(whole)) continue;
-      const EntityName name{projector.type, projector.feed.key()};
-      const std::size_t hash = name.hash();
-      if (projector.filtered && !was_asked(hash)) continue;
-      const Event& event = projector.feed.event();
-      HS_TRY(scan_.events_->add(
-          origin.thread, hash % kScanBuckets, kRecordOverhead + name.key.size() + event.row.size(),
-          [&](Packer& out) {
-            pack_delivery(out, name, projector.timeline, event, origin.rank, origin.lifetime);
-          }));
+      if (whole.time < projector.from) continue;
+      const auto keep = [&](std::string_view key, const Event& event) -> Result<void> {
+        const EntityName name{projector.type, key};
+        const std::size_t hash = name.hash();
+        if (projector.filtered && !was_asked(hash)) return {};
+        return scan_.events_->add(
+            origin.thread, hash % kScanBuckets, kRecordOverhead + key.size() + event.row.size(),
+            [&](Packer& out) {
+              pack_delivery(out, name, projector.timeline, event, origin.rank, origin.lifetime);
+            });
+      };
+      HS_TRY(projector.cutter.cut(whole, cells, keep));
     }
     return {};
   }
@@ -119,7 +158,7 @@ class EntityScan::Loader {
 
  private:
   struct alignas(64) Projector {
-    TimelineFeed feed;
+    TimelineCutter cutter;
     std::size_t type;
     std::size_t timeline;
     Time from;
@@ -129,6 +168,7 @@ class EntityScan::Loader {
   // Each has its own cache line.
   struct alignas(64) PerThread {
     std::vector<std::vector<Projector>> projectors;  // by wanted source
+    std::vector<SplitRow> cells;                     // likewise
     std::uint64_t events = 0;
   };
 

@@ -82,6 +82,11 @@ inline EntityName unpack_name(Unpacker& in) { return {in.varint(), in.sized()}; 
 // Each of these starts after the name.
 inline std::size_t stream_at(Unpacker in) { return in.varint() / 2; }
 
+inline Time time_at(Unpacker in) {
+  in.varint();
+  return in.time();
+}
+
 inline AskedQuestion unpack_question(Unpacker& in) {
   const bool has_cut = in.varint() % 2 == 1;
   const Question question{in.time(), in.varint()};

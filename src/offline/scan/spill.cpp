@@ -19,19 +19,24 @@ Spill::~Spill() {
   if (region_ != nullptr) ::munmap(region_, capacity_);
 }
 
-char* Spill::take_block() {
-  const std::scoped_lock lock(mutex_);
+char* Spill::take_block(bool whole) {
+  constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which a kernel before 5.14 refuses
+  std::unique_lock lock(mutex_);
   if (!released_.empty()) {
     char* const block = released_.back();
     released_.pop_back();
     return block;
   }
-  return used_ + kBlock <= capacity_ ? region_ + std::exchange(used_, used_ + kBlock) : nullptr;
+  if (used_ + kBlock > capacity_) return nullptr;
+  char* const block = region_ + std::exchange(used_, used_ + kBlock);
+  lock.unlock();
+  if (whole) ::madvise(block, kBlock, kPopulateWrite);
+  return block;
 }
 
 Result<Spill::Piece> Spill::put(std::size_t thread, std::string_view bytes) {
   const bool fits = bytes.size() <= kBlock && bytes.size() > kBlock / 4;
-  if (char* const block = fits ? take_block() : nullptr) {
+  if (char* const block = fits ? take_block(true) : nullptr) {
     std::memcpy(block, bytes.data(), bytes.size());
     return Piece{.block = block, .size = bytes.size()};
   }

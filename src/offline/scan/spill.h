@@ -28,8 +28,9 @@ class Spill {
   Spill(const Spill&) = delete;
   ~Spill();
 
-  // For the caller to fill, and then to hold as a piece. Null if all are taken.
-  char* take_block();
+  // For the caller to fill, and then to hold as a piece. Null if all are taken. One that it is
+  // likely to fill `whole` gets its pages in one call rather than a fault each.
+  char* take_block(bool whole);
   // Only bytes that fill most of a block are kept in memory.
   Result<Piece> put(std::size_t thread, std::string_view bytes);
   // Appends the piece to `out`.

@@ -18,7 +18,7 @@ Result<void> SpillLane::put_open(std::size_t thread) {
 
 Result<void> SpillLane::make_room(std::size_t thread, std::size_t bytes) {
   HS_TRY(put_open(thread));
-  if (char* const block = bytes <= Spill::kBlock ? spill_->take_block() : nullptr) {
+  if (char* const block = bytes <= Spill::kBlock ? spill_->take_block(!closed_.empty()) : nullptr) {
     buffer_.reset();
     open_ = block;
     room_ = Spill::kBlock;

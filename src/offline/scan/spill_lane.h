@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -28,6 +29,8 @@ class SpillLane {
     Packer packer(open_ + size_);
     write(packer);
     size_ = packer.end() - open_;
+    // A shuffle has more lanes than the processor follows, and a store that misses holds up all.
+    __builtin_prefetch(open_ + std::min(size_ + kAhead, room_), 1);
     return {};
   }
 
@@ -44,6 +47,8 @@ class SpillLane {
   std::uint64_t bytes_on_disk() const;
 
  private:
+  static constexpr std::size_t kAhead = 96;
+
   Result<void> put_open(std::size_t thread);
   Result<void> make_room(std::size_t thread, std::size_t bytes);
 
