@@ -49,6 +49,11 @@ Result<void> AsOfJoin::join(const ScannedEntity& entity, const Sink& sink) {
   }
   for (std::span rest = entity.questions; !rest.empty(); rest = rest.subspan(questions_.size())) {
     questions_ = rest.first(std::min(run, rest.size()));
+    if (needs_.past_limit) {
+      FeatureValues& marks = values_[*needs_.past_limit];
+      marks.reset(questions_.size());
+      for (std::size_t i = 0; i < questions_.size(); ++i) marks[i] = {};
+    }
     for (const TimelineNeed& need : needs_.timelines) {
       const bool of_attributes = need.timeline + 1 == samples_.size();
       HS_TRY(of_attributes ? answer_attributes() : answer_timeline(need.timeline));
@@ -94,10 +99,14 @@ Result<void> AsOfJoin::finalize(std::size_t timeline, ScopePlan::Output output) 
   FeatureValues& out = values_[output.feature];
   out.reset(questions_.size());
   const bool tallied = needs_tallies(aggregation, ranges_);
-  if (aggregation.by || tallied || !presences_[timeline].is_steady()) {
+  // A slider would stop at the first question that is past the limit.
+  const bool marks = needs_.past_limit && keeps_distinct_values(aggregation) &&
+                     samples.size() > plan.limits.distinct;
+  if (aggregation.by || tallied || marks || !presences_[timeline].is_steady()) {
     const auto make = aggregation.by ? make_grouped : tallied ? make_tallies : make_state_tree;
     const auto aggregate = make({aggregation, plan.limits, samples, presence_.at_first()});
-    return finalize_ranges(*aggregate, presence_, questions_, ranges_, out);
+    return finalize_ranges(*aggregate, presence_, questions_, ranges_, out,
+                           marks ? &values_[*needs_.past_limit] : nullptr);
   }
   std::unique_ptr<Slider>& slider = sliders_[output.feature];
   if (!slider) slider = make_slider(aggregation, plan.limits);
@@ -120,7 +129,8 @@ void AsOfJoin::finish_feature(std::size_t feature) {
 Result<void> AsOfJoin::answer_attributes() {
   const std::span<const Sample> writes = samples_.back().of(0);
   const std::unique_ptr<State> state = needs_.plan.timelines.back().make_state(0);
-  const std::span columns = std::span(values_).subspan(needs_.features.size());
+  const std::span columns =
+      std::span(values_).subspan(needs_.features.size(), needs_.attributes.size());
   for (FeatureValues& column : columns) column.reset(questions_.size());
   std::vector<Attribute> current(columns.size());
   std::string finalized;

@@ -35,8 +35,11 @@ class GroupedRanges final : public RangeAggregate {
     move_range(held_, range, task_.present,
                [this](std::size_t sample, int by) { count(sample, by); });
     if (occupied_ > task_.limits.distinct) return too_many_values(task_.limits.distinct);
-    for (const std::size_t index : changed_) HS_TRY(refresh(index, at));
-    changed_.clear();
+    // A group that is past the limit stays for the next call.
+    for (; !changed_.empty(); changed_.pop_back()) {
+      HS_TRY(refresh(changed_.back(), at));
+      groups_[changed_.back()].changed = false;
+    }
 
     const Aggregation& asked = task_.aggregation;
     std::vector<aggregate::Grouped> entries;
@@ -81,7 +84,6 @@ class GroupedRanges final : public RangeAggregate {
 
   Result<void> refresh(std::size_t index, Time at) {
     Group& group = groups_[index];
-    group.changed = false;
     if (!group.finalized.empty()) ranking_.erase(task_.aggregation, ranked(index));
     group.finalized.clear();
     if (group.held == 0) return {};

@@ -43,9 +43,23 @@ std::optional<TimelineNeed> need_of(const EntityPlan& entity, std::size_t index,
   return need;
 }
 
+bool may_pass_distinct(const EntityPlan& entity, const std::vector<bool>& wanted) {
+  for (const TimelinePlan& plan : std::span(entity.timelines).first(entity.timelines.size() - 1)) {
+    for (const auto& [scope, outputs] : plan.scopes) {
+      for (const auto& [aggregation, feature] : outputs) {
+        if (wanted[feature] && keeps_distinct_values(plan.aggregations[aggregation].aggregation)) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-EntityNeeds::EntityNeeds(const Plan& whole, const ReadPlan& reads, const ReadPlan::Visit& visit)
+EntityNeeds::EntityNeeds(const Plan& whole, const ReadPlan& reads, const ReadPlan::Visit& visit,
+                         bool marks_limit)
     : plan(whole.entities[visit.entity]), features(plan.features.size()) {
   const auto want = [this](const Input& input) {
     if (const auto* feature = std::get_if<std::size_t>(&input)) {
@@ -68,6 +82,7 @@ EntityNeeds::EntityNeeds(const Plan& whole, const ReadPlan& reads, const ReadPla
     if (auto need = need_of(plan, i, features)) timelines.push_back(*std::move(need));
   }
   if (!attributes.empty()) timelines.push_back({last, fields_fed(plan.timelines[last].spec)});
+  if (marks_limit && may_pass_distinct(plan, features)) past_limit = outputs.emplace_back(slots());
 }
 
 std::size_t EntityNeeds::slot_of(const Input& input) const {

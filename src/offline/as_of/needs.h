@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,11 +10,13 @@
 namespace hotspring {
 
 // What it takes to compute the values that one visit reads of its entities. They are kept by slot:
-// first the entity's features, then `attributes`.
+// first the entity's features, then `attributes`, and then `past_limit`.
 struct EntityNeeds {
-  EntityNeeds(const Plan& whole, const ReadPlan& reads, const ReadPlan::Visit& visit);
+  // With `marks_limit`, to pass limits.distinct is no error.
+  EntityNeeds(const Plan& whole, const ReadPlan& reads, const ReadPlan::Visit& visit,
+              bool marks_limit = false);
 
-  std::size_t slots() const { return features.size() + attributes.size(); }
+  std::size_t slots() const { return features.size() + attributes.size() + (past_limit ? 1 : 0); }
   std::size_t slot_of(const std::variant<std::size_t, std::string>& input) const;
 
   const EntityPlan& plan;
@@ -21,6 +24,8 @@ struct EntityNeeds {
   std::vector<bool> features;        // those asked for, and those that they are derived from
   std::vector<std::string> attributes;
   std::vector<TimelineNeed> timelines;
+  // If it marks the limit, and a feature can pass it: one more output, which is true where one did.
+  std::optional<std::size_t> past_limit;
 };
 
 }  // namespace hotspring

@@ -4,9 +4,11 @@ namespace hotspring {
 
 Result<void> finalize_ranges(RangeAggregate& aggregate, const Presence& presence,
                              std::span<const Question> questions,
-                             std::span<const SampleRange> ranges, FeatureValues& out) {
+                             std::span<const SampleRange> ranges, FeatureValues& out,
+                             FeatureValues* past_limit) {
   Presence::Replay replay(presence);
   std::string finalized;
+  Result<void> done;
   for (std::size_t i = 0; i < questions.size(); ++i) {
     bool same = i > 0 && ranges[i] == ranges[i - 1] && !aggregate.moves();
     for (const Presence::Change& change : replay.advance(questions[i].at)) {
@@ -15,12 +17,15 @@ Result<void> finalize_ranges(RangeAggregate& aggregate, const Presence& presence
     }
     if (same) {
       out[i] = out[i - 1];
-      continue;
+    } else {
+      finalized.clear();
+      done = aggregate.finalize(ranges[i], questions[i].at, finalized);
+      ByteReader reader(finalized);
+      out.set(i, done ? read_datum(reader) : Datum{});
     }
-    finalized.clear();
-    HS_TRY(aggregate.finalize(ranges[i], questions[i].at, finalized));
-    ByteReader reader(finalized);
-    out.set(i, read_datum(reader));
+    if (done) continue;
+    if (past_limit == nullptr) return done;
+    (*past_limit)[i] = Datum::boolean(true);
   }
   return {};
 }

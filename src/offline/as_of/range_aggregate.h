@@ -43,10 +43,12 @@ std::unique_ptr<RangeAggregate> make_grouped(RangeTask task);
 // time for each distinct value, would come to a pass over the samples for each question.
 bool needs_tallies(const Aggregation& aggregation, std::span<const SampleRange> ranges);
 
-// Finalizes each question's range. Fails only past limits.distinct.
+// Finalizes each question's range. Fails only past limits.distinct; but given `past_limit`, it sets
+// that to true for such a question, whose value is null.
 Result<void> finalize_ranges(RangeAggregate& aggregate, const Presence& presence,
                              std::span<const Question> questions,
-                             std::span<const SampleRange> ranges, FeatureValues& out);
+                             std::span<const SampleRange> ranges, FeatureValues& out,
+                             FeatureValues* past_limit = nullptr);
 
 // Calls change(sample, 1) for each present sample that `next` has and `held` lacks, and
 // change(sample, -1) for the reverse; one that it passes over gets both.

@@ -65,6 +65,7 @@ Result<void> BatchReplay::replay(const RowBatch& batch, std::size_t level,
       if (row == 0) {
         evaluator_.start(group_.size = *size);
         group_.times.resize(*size);
+        past_distinct_.clear();
         group_.payloads.resize(batch.has_payloads_ ? *size : 0);
         group_.changes.assign(job_.finds_changes ? *size : 0, {});
       }
@@ -75,7 +76,7 @@ Result<void> BatchReplay::replay(const RowBatch& batch, std::size_t level,
         HS_TRY(take_answers(each));
         ran = evaluator_.run(each + 1);
       }
-      if (!ran && !job_.skips_past_fan_out) return blamed(evaluator_.failed_row(), ran.error());
+      if (!ran && !job_.skips_past_limits) return blamed(evaluator_.failed_row(), ran.error());
       HS_TRY(done(!ran));
       first += *size++;
       row = 0;
@@ -96,12 +97,16 @@ Result<void> BatchReplay::give_row(Unpacker& in, std::size_t row) {
 }
 
 Result<void> BatchReplay::take_answers(std::size_t level) {
-  for (const std::size_t visit : job_.levels[level].visits()) {
+  const LevelReads& reads = job_.levels[level];
+  for (std::size_t asker = 0; asker < reads.visits().size(); ++asker) {
+    const std::size_t visit = reads.visits()[asker];
+    const bool has_marks = reads.needs(asker).past_limit.has_value();
     const std::span<const std::size_t> steps = job_.reads.visits[visit].stored;
     const std::span<const Evaluator::Target> targets = evaluator_.targets(visit);
     for (std::size_t target = 0; target < targets.size(); ++target) {
       HS_LET(Unpacker answer, cursors_[level].next());
       for (const std::size_t step : steps) evaluator_.answer(step, target, answer.datum());
+      if (has_marks && answer.datum().is_true()) past_distinct_.push_back(targets[target].row);
       if (!job_.finds_changes) continue;
       for (std::uint64_t count = answer.varint(); count > 0; --count) {
         group_.changes[targets[target].row].push_back(answer.time());
@@ -118,6 +123,7 @@ void BatchReplay::copy_values(bool skipped) {
     for (std::size_t row = 0; row < group_.size; ++row) {
       values[row] = skipped ? Datum{} : evaluator_.value(output, row);
     }
+    for (const std::size_t row : past_distinct_) values[row] = {};
   }
   for (std::vector<Time>& changes : group_.changes) {
     std::ranges::sort(changes);

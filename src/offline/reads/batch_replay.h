@@ -19,7 +19,8 @@ class BatchReplay {
   using GroupSink = std::function<Result<void>(const RowGroup&)>;
 
   // What the replays of one BulkRead share. An answer is a value for each of its visit's stored
-  // steps; and with `finds_changes`, then a count and the times at which those may change.
+  // steps, and any EntityNeeds::past_limit; and with `finds_changes`, then a count and the times at
+  // which those may change.
   struct Job {
     EntityScan& scan;
     const ReadPlan& reads;
@@ -27,7 +28,7 @@ class BatchReplay {
     std::deque<AnswerPages> answers;  // by level
     std::size_t page_memory = 0;      // for each level of each thread
     bool finds_changes = false;
-    bool skips_past_fan_out = false;  // then each row that may pass it is a group of its own
+    bool skips_past_limits = false;  // then a row that may pass limits.rows is its own group
     Blame blame;
   };
 
@@ -53,6 +54,7 @@ class BatchReplay {
   Evaluator evaluator_;
   std::vector<AnswerPages::Cursor> cursors_;  // by level
   RowGroup group_;
+  std::vector<std::size_t> past_distinct_;  // rows of the group
 };
 
 }  // namespace hotspring

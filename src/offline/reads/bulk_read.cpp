@@ -40,12 +40,13 @@ BulkRead::BulkRead(EntityScan& scan, const ReadPlan& reads, Options options)
     : options_(std::move(options)),
       job_{.scan = scan,
            .reads = reads,
-           .levels = plan_levels(scan.plan(), reads, options_.visibility, scan.resources().threads),
+           .levels = plan_levels(scan.plan(), reads, options_.visibility, scan.resources().threads,
+                                 options_.skips_past_limits),
            .page_memory = scan.resources().thread_memory() / 2 / reads.levels.size(),
            .finds_changes = options_.finds_changes,
-           .skips_past_fan_out = options_.skips_past_fan_out,
+           .skips_past_limits = options_.skips_past_limits,
            .blame = options_.blame},
-      group_rows_(options_.skips_past_fan_out && may_pass_fan_out(scan.plan(), reads)
+      group_rows_(options_.skips_past_limits && may_pass_fan_out(scan.plan(), reads)
                       ? 1
                       : rows_in_group(scan.plan(), reads, scan.resources())),
       open_(scan.resources().threads) {

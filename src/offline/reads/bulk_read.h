@@ -18,8 +18,9 @@ class BulkRead {
     BatchReplay::Blame blame;
     // Fills RowGroup::changes. The plan must not be plain.
     bool finds_changes = false;
-    // A row that passes limits.rows has only nulls, and is no error.
-    bool skips_past_fan_out = false;
+    // A row that passes limits.rows or limits.distinct has only nulls, and is no error. The rows
+    // must have payloads.
+    bool skips_past_limits = false;
     // Sees each entity that is asked about, from many threads.
     EntityScan::Visitor watch;
   };

@@ -10,11 +10,18 @@
 namespace hotspring {
 namespace {
 
-// A join that passes the limit makes its whole stage null, as it does on ingest. Otherwise the
-// joins that are not wanted cannot matter.
+bool may_pass_limit(const Plan& plan, const ReadPlan& reads) {
+  return may_pass_fan_out(plan, reads) ||
+         std::ranges::any_of(reads.visits, [&](const ReadPlan::Visit& visit) {
+           return !visit.stored.empty() && EntityNeeds(plan, reads, visit, true).past_limit;
+         });
+}
+
+// A row that passes a limit has only nulls, but one join's limit is not its neighbours'. So where
+// that can happen, each join is a step of its own.
 JoinStage wanted_part(const Plan& plan, const Source& source, const JoinStage& stage,
                       std::span<const Field> wanted) {
-  if (may_pass_fan_out(plan, stage.reads)) return stage;
+  const bool one_by_one = may_pass_limit(plan, stage.reads);
   JoinStage part;
   ReadPlanner planner(plan);
   for (const Join& join : source.joins) {
@@ -22,6 +29,7 @@ JoinStage wanted_part(const Plan& plan, const Source& source, const JoinStage& s
     if (!index_named(stage.columns, column) || !index_named(wanted, column)) continue;
     planner.add_join(source, join);
     part.columns.push_back(join.column);
+    if (one_by_one) break;
   }
   part.reads = planner.take();
   return part;
@@ -52,7 +60,9 @@ std::optional<JoinStep> last_join_step(const Plan& plan, const WantedEvents& wan
     JoinStep step{wanted_part(plan, plan.definitions.sources[*source], stage, wanted.fields),
                   wanted};
     std::vector<Field>& fields = step.before.fields;
-    std::erase_if(fields, is_of_stage);
+    std::erase_if(fields, [&](const Field& field) {
+      return index_named(step.columns, field.name).has_value();
+    });
     for (const Field& input : step.reads.inputs) {
       if (!index_named(fields, input.name)) fields.push_back(input);
     }

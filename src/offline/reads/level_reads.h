@@ -20,9 +20,9 @@ struct RowTimes {
 // The reads of one level of a ReadPlan, as the askers of one round of an EntityScan.
 class LevelReads {
  public:
-  // The plans must outlive it.
+  // The plans must outlive it. `marks_limit` is as for EntityNeeds.
   LevelReads(const Plan& plan, const ReadPlan& reads, std::size_t level, Visibility visibility,
-             std::size_t threads);
+             std::size_t threads, bool marks_limit);
 
   // By asker: the level's visits that read anything, and what each takes.
   std::span<const std::size_t> visits() const { return visits_; }
@@ -50,7 +50,7 @@ class LevelReads {
 
 // One for each level but the last, which reads nothing.
 std::deque<LevelReads> plan_levels(const Plan& plan, const ReadPlan& reads, Visibility visibility,
-                                   std::size_t threads);
+                                   std::size_t threads, bool marks_limit = false);
 
 // Whether a row might visit more than limits.rows entities.
 inline bool may_pass_fan_out(const Plan& plan, const ReadPlan& reads) {

@@ -15,7 +15,7 @@ BulkRead::Options join_options(const std::string& source, bool as_known) {
   return {.visibility = {.as_known = as_known},
           .blame = blame,
           .finds_changes = as_known,
-          .skips_past_fan_out = true};
+          .skips_past_limits = true};
 }
 
 }  // namespace

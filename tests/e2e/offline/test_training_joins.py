@@ -121,3 +121,35 @@ def test_a_join_past_the_fan_out_limit_leaves_the_others(project):
     server.send("ratings", event(NOON - DAY, stars=5))
     server.send("payments", event(NOON - HOUR, card="c", partners=["m1", "m2", "m3", "m4"]))
     assert training_column(project, [{"card": "c", "ts": NOON}], "habits:stars") == [5]
+
+
+@pytest.mark.parametrize("limit", [3, 70])
+@pytest.mark.parametrize(
+    "feature",
+    [{"op": "count_distinct", "of": "stars"}, {"op": "count", "by": "stars", "top": 1}],
+    ids=["distinct", "groups"],
+)
+def test_a_join_past_the_distinct_limit_is_null_as_it_is_online(project, feature, limit):
+    definitions = shop({"lookup": "rated:stars"}, limits={"distinct": limit})
+    size = "kinds" if "of" in feature else "CASE WHEN kinds IS NULL THEN 0 ELSE 1 END"
+    definitions["views"]["rated"]["features"] = {
+        "stars": {"op": "count"},
+        "kinds": feature | {"window": "1h"},
+        "size": {"expr": size},
+    }
+    definitions["sources"]["payments"]["derived"]["size"] = {"lookup": "rated:size", "default": 9}
+    definitions["views"]["habits"]["features"] = {
+        name: {"op": "last_n", "of": name, "n": 5} for name in ("stars", "size")
+    }
+    server = project.define(definitions).serve()
+    start = NOON - DAY
+    server.send("ratings", *(event(start + n, stars=n) for n in range(limit + 1)))
+    # Within the limit, twice past it, and within it again once two have left the window.
+    moments = [start + limit - 1, start + limit, start + limit + 1, start + HOUR + 1]
+    server.send("payments", *(event(at, card="c") for at in moments))
+    sizes = [limit - 1, limit] if "of" in feature else [1, 1]
+    expected = {"stars": [limit + 1] * 3 + [limit], "size": sizes}
+    assert server.features("card", "c") == expected
+    for flags in [(), ("--as-known",)]:
+        [row] = training_rows(project, [{"card": "c", "ts": NOON}], "habits:*", *flags)
+        assert {name: row[name] for name in expected} == expected
