@@ -1,5 +1,8 @@
 #include "formats/tables/parquet.h"
 
+#include <absl/container/flat_hash_set.h>
+#include <arrow/array.h>
+#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <parquet/arrow/reader.h>
@@ -23,36 +26,75 @@ std::int64_t rows_at_once(const parquet::FileMetaData& metadata, Batching batchi
   return static_cast<std::int64_t>(std::clamp(fit, 1.0, static_cast<double>(batching.rows)));
 }
 
+// Whether nearly all of a column's first values differ, as ids do.
+template <class Array>
+bool starts_distinct(const arrow::Array& column) {
+  constexpr std::int64_t kSampled = 8192;
+  if (column.length() < kSampled) return false;
+  const auto& cells = static_cast<const Array&>(column);
+  absl::flat_hash_set<decltype(cells.GetView(0))> seen;
+  for (std::int64_t row = 0; row < kSampled; ++row) {
+    if (cells.IsValid(row)) seen.insert(cells.GetView(row));
+    if (row - std::ssize(seen) > kSampled / 100) return false;
+  }
+  return true;
+}
+
+// Such a column is larger with a dictionary, and finding that out is most of the cost of writing
+// it.
+bool seldom_repeats(arrow::Type::type type, const arrow::Array* sample) {
+  if (arrow::is_floating(type) || type == arrow::Type::TIMESTAMP) return true;
+  if (sample == nullptr) return false;
+  if (type == arrow::Type::STRING) return starts_distinct<arrow::StringArray>(*sample);
+  return type == arrow::Type::INT64 && starts_distinct<arrow::Int64Array>(*sample);
+}
+
+// It starts the file at the first batch, which shows what encodings will suit.
 class ParquetEncoder final : public TableEncoder {
  public:
   arrow::Status open(const TableTarget& target) {
-    parquet::WriterProperties::Builder pages;
-    pages.compression(arrow::Compression::SNAPPY)->write_batch_size(4096);
-    // These seldom repeat, and finding that out is most of the cost of writing them.
-    for (const auto& field : target.schema->fields()) {
-      const arrow::Type::type type = field->type()->id();
-      if (arrow::is_floating(type) || type == arrow::Type::TIMESTAMP) {
-        pages.disable_dictionary(field->name());
-      }
-    }
-    const auto arrays =
-        parquet::ArrowWriterProperties::Builder().store_schema()->set_use_threads(true)->build();
-    return parquet::arrow::FileWriter::Open(*target.schema, arrow::default_memory_pool(),
-                                            target.file, pages.build(), arrays)
-        .Value(&writer_);
+    target_ = target;
+    return make_writer(std::make_shared<arrow::io::MockOutputStream>(), nullptr).status();
   }
 
   Result<Write> prepare(BatchPointer batch) override {
     return [this, rows = std::move(batch)]() -> Result<void> {
+      HS_TRY(start(rows.get()));
       HS_TRY(written(writer_->NewBufferedRowGroup()));
       return written(writer_->WriteRecordBatch(*rows));
     };
   }
 
-  Result<void> close() override { return written(writer_->Close()); }
+  Result<void> close() override {
+    HS_TRY(start(nullptr));
+    return written(writer_->Close());
+  }
 
  private:
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  using Writer = std::unique_ptr<parquet::arrow::FileWriter>;
+
+  Result<void> start(const arrow::RecordBatch* first) {
+    return writer_ ? Result<void>{} : written(make_writer(target_.file, first).Value(&writer_));
+  }
+
+  arrow::Result<Writer> make_writer(std::shared_ptr<arrow::io::OutputStream> file,
+                                    const arrow::RecordBatch* first) const {
+    parquet::WriterProperties::Builder pages;
+    pages.compression(arrow::Compression::SNAPPY)->write_batch_size(4096);
+    for (int i = 0; i < target_.schema->num_fields(); ++i) {
+      const arrow::Field& field = *target_.schema->field(i);
+      if (seldom_repeats(field.type()->id(), first != nullptr ? first->column(i).get() : nullptr)) {
+        pages.disable_dictionary(field.name());
+      }
+    }
+    const auto arrays =
+        parquet::ArrowWriterProperties::Builder().store_schema()->set_use_threads(true)->build();
+    return parquet::arrow::FileWriter::Open(*target_.schema, arrow::default_memory_pool(),
+                                            std::move(file), pages.build(), arrays);
+  }
+
+  TableTarget target_;
+  Writer writer_;
 };
 
 class HiveParquetEncoder final : public TableEncoder {
