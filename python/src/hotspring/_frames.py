@@ -78,12 +78,16 @@ def write_arrow(table: pa.Table, path: PathLike) -> None:
 
 
 def with_columns(frame: Any, added: pa.Table) -> Any:
-    """A frame of the same kind. Its own columns are not converted, so they keep their types."""
+    """A frame of the same kind. Its own columns are not converted, so they keep their types.
+
+    It shares no memory with `added`, which may so be a mapped file.
+    """
     if _is_from("pandas", frame):
         import pandas as pd
 
         columns = {name: _pandas_values(added[name]) for name in added.column_names}
-        return pd.concat([frame, pd.DataFrame(columns).set_axis(frame.index)], axis=1)
+        return pd.concat([frame, pd.DataFrame(columns, copy=False).set_axis(frame.index)], axis=1)
+    added = pa.table([_copy(column) for column in added.columns], schema=added.schema)
     if _is_from("polars", frame):
         return frame.hstack(sys.modules["polars"].DataFrame(added))
     for field, column in zip(added.schema, added.columns, strict=True):
@@ -91,6 +95,11 @@ def with_columns(frame: Any, added: pa.Table) -> Any:
             field, column if isinstance(frame, pa.Table) else column.combine_chunks()
         )
     return frame
+
+
+def _copy(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    device = pa.default_cpu_memory_manager()
+    return pa.chunked_array([chunk.copy_to(device) for chunk in column.chunks], column.type)
 
 
 def _index_names(frame: "pd.DataFrame") -> list[Any]:
@@ -151,4 +160,7 @@ def _pandas_values(column: pa.ChunkedArray) -> Any:
         return pd.Series(list(as_served), dtype=object)
     # By default a null would turn integers into floats, which lose digits.
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-    return column.to_pandas(types_mapper=nullable.get if column.null_count else None)
+    mapper = nullable.get if column.null_count else None
+    if column.num_chunks > 1 and column.type in (pa.int64(), pa.float64()):
+        return column.to_pandas(types_mapper=mapper)  # to join the chunks is to copy them
+    return _copy(column).to_pandas(types_mapper=mapper).copy()  # or it might be read-only

@@ -54,7 +54,7 @@ def _read_text(text: str) -> Hashable:
 
 
 def _comparable(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """With "" and NaN as null. None for a type that Arrow may be unable to group by."""
+    """Text as what it spells, and NaN as null. None for a type that Arrow may be unable to group by."""
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
         return _comparable(column.cast(kind.value_type))
@@ -62,8 +62,10 @@ def _comparable(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
         numbers = pc.add(column.cast(pa.float64()), 0.0)  # which turns -0.0 into 0.0
         return pc.if_else(pc.is_finite(numbers), numbers, None)
     if kind in _TEXT_TYPES:
-        text = column.cast(pa.large_binary())
-        return pc.if_else(pc.equal(pc.binary_length(text), 0), None, text)
+        text = pc.fill_null(column.cast(pa.large_binary()), b"")
+        spellings = pc.unique(text)
+        meanings = (_read_text(each.decode(errors="replace")) for each in spellings.to_pylist())
+        return pc.take(pa.array(map(hash, meanings), pa.int64()), pc.index_in(text, spellings))
     is_plain = (
         types.is_primitive(kind) or types.is_decimal(kind) or types.is_fixed_size_binary(kind)
     )

@@ -112,6 +112,6 @@ def _with_features(core: Program, rows: FrameT, time_column: str, options: list[
 
         files = flags(rows=rows_path, out=out_path, time_column=time_column)
         core.run("training-set", *files, *options, write_rows=write_rows)
-        with pa.OSFile(str(out_path)) as file:
+        with pa.memory_map(str(out_path)) as file:
             result = pa.ipc.open_file(file).read_all()
-    return cast(FrameT, with_columns(rows, result.drop_columns(needed)))
+            return cast(FrameT, with_columns(rows, result.drop_columns(needed)))

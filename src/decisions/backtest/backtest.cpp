@@ -70,7 +70,10 @@ class BacktestJob {
     HS_TRY(read_events(wanted_, std::bind_front(&BacktestJob::add_row, this)));
     HS_TRY(read_.run(setting_.stored));
     HS_TRY(read_.read_all(true, std::bind_front(&BacktestJob::judge, this)));
-    if (out_) HS_TRY(out_->publish());
+    if (out_) {
+      HS_TRY(out_->publish());
+      warnings.append_range(out_->warnings());
+    }
 
     if (events_.unmatched() != 0) {
       warnings.push_back(fmt::format("{} of the {} ids in --labels are of no event in the range",

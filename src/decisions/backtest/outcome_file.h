@@ -24,6 +24,7 @@ class OutcomeFile {
   // number.
   Result<void> add(std::size_t thread, std::string_view id, const Verdict& verdict);
   Result<void> publish();
+  std::vector<std::string> warnings() const { return encoder_->warnings(); }
 
  private:
   // Each has its own cache line.

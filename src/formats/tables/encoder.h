@@ -5,6 +5,8 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "base/limits.h"
 #include "formats/tables/table_batches.h"
@@ -33,6 +35,8 @@ class TableEncoder {
   // Safe to call from many threads.
   virtual Result<Write> prepare(BatchPointer batch) = 0;
   virtual Result<void> close() = 0;
+  // Of what it has written.
+  virtual std::vector<std::string> warnings() const { return {}; }
 };
 
 inline Result<void> written(const arrow::Status& status) {

@@ -64,7 +64,7 @@ Result<void> OutputFile::append(std::string_view bytes) {
     size_ += count;
   }
   // The disk works meanwhile, and little is left for publish to wait for.
-  if (!target_.empty() && size_ - flushed_ >= kFlushEvery) {
+  if (syncs_ && !target_.empty() && size_ - flushed_ >= kFlushEvery) {
     ::sync_file_range(descriptor_, static_cast<off_t>(flushed_),
                       static_cast<off_t>(size_ - flushed_), SYNC_FILE_RANGE_WRITE);
     flushed_ = size_;
@@ -74,14 +74,14 @@ Result<void> OutputFile::append(std::string_view bytes) {
 
 Result<void> OutputFile::publish() {
   if (target_.empty()) return upload();
-  if (::fsync(descriptor_) != 0) return cannot_write(errno);
+  if (syncs_ && ::fsync(descriptor_) != 0) return cannot_write(errno);
   const std::string own_path = fmt::format("/proc/self/fd/{}", descriptor_);
   has_name_ = has_name_ || ::linkat(AT_FDCWD, own_path.c_str(), AT_FDCWD, draft_.c_str(),
                                     AT_SYMLINK_FOLLOW) == 0;
   if (!has_name_ || ::rename(draft_.c_str(), target_.c_str()) != 0) return cannot_write(errno);
   has_name_ = false;
   // A folder that we may write but not read cannot be synced.
-  if (::access(target_.parent_path().c_str(), R_OK) != 0) return {};
+  if (!syncs_ || ::access(target_.parent_path().c_str(), R_OK) != 0) return {};
   return sync_path(target_.parent_path());
 }
 

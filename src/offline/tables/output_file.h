@@ -22,7 +22,10 @@ class OutputFile {
   std::uint64_t size() const { return size_; }
   Result<void> append(std::string_view bytes);
 
-  // Replaces whatever has the name. On success the file survives a power cut.
+  // For a file that is read at once and deleted, and so need never reach the disk.
+  void skip_syncs() { syncs_ = false; }
+
+  // Replaces whatever has the name. On success the file survives a power cut, if it syncs.
   Result<void> publish();
 
  private:
@@ -36,6 +39,7 @@ class OutputFile {
   std::filesystem::path target_;  // empty for an object
   std::filesystem::path draft_;   // the name that it has on its way there
   bool has_name_ = false;
+  bool syncs_ = true;
   int descriptor_ = -1;
   std::uint64_t size_ = 0;
   std::uint64_t flushed_ = 0;

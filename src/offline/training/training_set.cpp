@@ -78,12 +78,14 @@ class TrainingJob {
   Result<TrainingReport> run(EventSource& events) {
     HS_LET(format_, output_format(request_.out));
     HS_LET(file_, OutputFile::create(request_.out));
+    if (request_.is_scratch) file_->skip_syncs();
     HS_TRY(read_rows());
     if (layout_) report_.warnings = layout_->warnings();
     HS_TRY(read_.run(events));
     HS_LET(types_, feature_types());
     HS_TRY(write());
     HS_TRY(file_->publish());
+    report_.warnings.append_range(encoder_->warnings());
     watch_.report(report_);
     for (std::size_t i = 0; i < has_values_.size() && report_.rows != 0; ++i) {
       const Column& column = selection_.columns[i];

@@ -19,6 +19,7 @@ struct TrainingRequest {
   // A column whose type only its values can tell is a struct of every type that it might have, so
   // that the outputs for different rows have one schema.
   bool open_types = false;
+  bool is_scratch = false;  // the output need not survive a power cut
 };
 
 struct TrainingReport {

@@ -141,14 +141,15 @@ def test_csv_as_spreadsheets_save_it(project, content):
 def test_csv_keeps_text_unless_told_to_escape_formulas(project):
     project.write("rows.csv", ',card,ts,memo\n-1,007,04/03/2024 21:00,"two\nlines"\n')
     flags = ["--features", "by_card:note,by_card:notes", "--time-format", "%d/%m/%Y %H:%M"]
-    run_training(project, "rows.csv", "out.csv", *flags)
+    assert "--escape-formulas" in run_training(project, "rows.csv", "out.csv", *flags).stderr
     own = ["-1", "007", "04/03/2024 21:00", "two\nlines"]
     notes = r'{"=say(\"a, b\")":1}'
     assert read_csv(project) == [
         ["", "card", "ts", "memo", "note", "notes"],
         [*own, '=say("a, b")', notes],
     ]
-    run_training(project, "rows.csv", "out.csv", *flags, "--escape-formulas")
+    escaped = run_training(project, "rows.csv", "out.csv", *flags, "--escape-formulas")
+    assert "spreadsheet" not in escaped.stderr
     assert read_csv(project)[1] == [*own, '\'=say("a, b")', notes]
 
 

@@ -80,6 +80,13 @@ def test_equal_rows_all_count_however_they_are_spelt(client):
         assert client.get("visit", ("c1", 7)) == {"taps": 8}
 
 
+def test_equal_rows_of_a_frame_all_count_however_they_are_spelt(client):
+    tap = {"card": "c1", "terminal": "7", "at": "2024-03-04T10:00:00Z", "paid": "true"}
+    changes = [{}, {"at": "2024-03-04T18:00:00+08:00"}, {"paid": "TRUE"}]
+    client.send("taps", pa.Table.from_pylist([tap | change for change in changes]), batch_bytes=1)
+    assert client.get("visit", ("c1", 7)) == {"taps": 3}
+
+
 def test_the_empty_cells_of_a_frame_are_equal(client):
     tap = {"card": "c1", "terminal": 7, "at": stamp(RECENTLY), "nothing": None, "tags": ["a"]}
     rows = [tap | {"note": None, "tip": float("nan")}, tap | {"note": "", "tip": None}]

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,9 @@ sources:
 views:
   habits: {source: payments, entity: card, features: {total: {op: sum, of: cents}}}
 """
+WITH_ID = SIMPLE.replace("time: at", "time: at, id: id").replace(
+    "{card_id: string, at", "{id: int64, card_id: string, at"
+)
 THREE = {"card_id": ["a", "a", "b"], "at": [END - DAY, END, END], "cents": [1, 2, 4]}
 
 
@@ -161,10 +165,32 @@ def after_maintenance(definitions, frame, rows):
         return hotspring.training_set(rows, "at", "habits:*", server=client.url)
 
 
-def test_a_conflict_counts_under_no_key_and_is_named(capfd):
-    definitions = SIMPLE.replace("time: at", "time: at, id: id").replace(
-        "{card_id: string, at", "{id: int64, card_id: string, at"
+def test_threads_that_share_a_frame_keep_the_order_of_its_rows(capfd):
+    count = 70_000
+    ids, cents = np.arange(count), np.arange(count) % 7.0
+    ids[[9_000, 12_500]] = 5_000, 100
+    frame = pd.DataFrame({"id": ids, "card_id": "a", "at": END, "cents": cents})
+    made = hotspring.compute(WITH_ID, {"payments": frame}, frame, "at", "habits:*", threads=2)
+    assert (made["total"] == np.delete(cents, [9_000, 12_500]).sum()).all()
+    assert "row 9001, counting from 1, differs from row 5001" in capfd.readouterr().err
+    frame.loc[[5_000, 9_000, 13_000], "cents"] = 0.5
+    with pytest.raises(hotspring.TrainingError, match="3 rows rejected; the first is row 5001,"):
+        totals(WITH_ID, frame, threads=2)
+
+
+@pytest.mark.parametrize("count", [3, 70_000])
+def test_a_result_is_writable_and_keeps_no_file(count):
+    frame = pd.DataFrame({"card_id": "a", "at": END, "cents": np.arange(count)})
+    made, table = (
+        hotspring.compute(SIMPLE, {"payments": frame}, rows, "at", "habits:*")
+        for rows in (frame, pa.table(frame))
     )
+    assert "out.arrow" not in Path("/proc/self/maps").read_text()
+    made.loc[0, "total"] = -1
+    assert made["total"].tolist() == [-1, *table["total"].to_pylist()[1:]]
+
+
+def test_a_conflict_counts_under_no_key_and_is_named(capfd):
     frame = pa.table(
         {
             "id": [1, 1, 1, 1, 2],
@@ -173,7 +199,7 @@ def test_a_conflict_counts_under_no_key_and_is_named(capfd):
             "cents": [1, None, 1, 2, 4],
         }
     )
-    assert totals(definitions, frame) == [1, 1, 4, 1, 4]
+    assert totals(WITH_ID, frame) == [1, 1, 4, 1, 4]
     [warning] = capfd.readouterr().err.splitlines()
     assert "2 rows left out" in warning
     assert "row 3, counting from 1, differs from row 1 in the field 'card_id'" in warning
