@@ -27,6 +27,10 @@ std::optional<std::uint32_t> oversized_row(std::span<const std::uint32_t> member
   return std::nullopt;
 }
 
+bool is_converted(Datum value, FieldType type) {
+  return value.kind() == type.kind && !type.list && type.kind != Kind::decimal;
+}
+
 }  // namespace
 
 Evaluator::Evaluator(const Plan& plan, const ReadPlan& reads)
@@ -80,7 +84,7 @@ Datum Evaluator::keep(Datum value) {
 }
 
 Result<Datum> Evaluator::convert(Datum value, FieldType type, std::string_view time_format) {
-  if (value.kind() == type.kind && !type.list && type.kind != Kind::decimal) return keep(value);
+  if (is_converted(value, type)) return keep(value);
   buffer_.clear();
   HS_TRY(put_converted(buffer_, value, type, {plan_.definitions.zone, time_format}));
   ByteReader reader(buffer_);
@@ -89,6 +93,10 @@ Result<Datum> Evaluator::convert(Datum value, FieldType type, std::string_view t
 
 Result<void> Evaluator::give(std::size_t input, std::size_t row, Datum value) {
   const ReadPlan::Input& wanted = reads_.inputs[input];
+  if (is_converted(value, wanted.type)) {
+    values_[wanted.step][row] = keep(value);
+    return {};
+  }
   const Result<Datum> converted = convert(value, wanted.type, wanted.time_format);
   if (converted) {
     values_[wanted.step][row] = *converted;

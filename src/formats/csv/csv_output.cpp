@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/render.h"
 #include "formats/tables/arrow_values.h"
@@ -56,12 +57,22 @@ class CsvEncoder final : public TableEncoder {
 
   Result<void> close() override { return {}; }
 
+  std::vector<std::string> warnings() const override {
+    if (!has_formulas_) return {};
+    return {
+        "the CSV has text that a spreadsheet would run as a formula; for a file that people will "
+        "open, pass --escape-formulas"};
+  }
+
  private:
-  void append_cell(std::string& out, std::string_view text) const {
+  void append_cell(std::string& out, std::string_view text) {
     const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
     const bool quoted = text.empty() || std::ranges::any_of(text, is_special);
     if (quoted) out.push_back('"');
-    if (target_.escape_formulas && could_run(text)) out.push_back('\'');
+    if (could_run(text)) {
+      if (target_.escape_formulas) out.push_back('\'');
+      has_formulas_ = !target_.escape_formulas;
+    }
     if (!quoted) {
       out.append(text);
       return;
@@ -71,6 +82,7 @@ class CsvEncoder final : public TableEncoder {
   }
 
   TableTarget target_;
+  std::atomic<bool> has_formulas_ = false;
 };
 
 }  // namespace

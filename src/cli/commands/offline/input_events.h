@@ -3,10 +3,12 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "cli/commands/offline/typed_events.h"
+#include "events/receipt.h"
 #include "features/plan/plan.h"
 #include "offline/tables/event_files.h"
 
@@ -26,11 +28,22 @@ class InputEvents final : public EventSource {
                     const Sink& sink) override;
 
  private:
+  // One thread's part of a file: every so many blocks of its rows.
+  struct Share {
+    std::size_t file;
+    std::size_t number;  // the first is the job's own thread's
+    std::size_t count;
+    std::stop_token stop;
+  };
+
   Result<bool> read_source(const WantedEvents& wanted, const Resources& resources,
                            const Sink& sink);
-  Result<TypedEvents> type_source(const SourceRules& source, const Resources& resources);
-  Result<void> type_file(const SourceRules& source, const std::string& uri,
-                         const Resources& resources, TypedEvents& events);
+  Result<void> type_source(const SourceRules& source, const Resources& resources,
+                           TypedEvents& events);
+  Result<void> type_file(const SourceRules& source, std::size_t file, const Resources& resources,
+                         TypedEvents& events);
+  Result<Receipt> type_share(const SourceRules& source, const Share& share,
+                             const Resources& resources, TypedEvents& events);
   void warn(const std::string& message);
 
   const Plan& plan_;

@@ -39,7 +39,8 @@ TrainingRequest request_of(const Options& options) {
           .out = options.out,
           .visibility = {options.exclude_own_time, options.as_known},
           .escape_formulas = options.escape_formulas,
-          .open_types = !options.manifest.empty()};
+          .open_types = !options.manifest.empty(),
+          .is_scratch = options.await_rows};
 }
 
 // The caller writes only the columns that are needed, and then a line to standard input.

@@ -3,6 +3,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/hash/hash.h>
 
+#include <algorithm>
+
 #include "events/repairs/comparison.h"
 
 namespace hotspring::cli {
@@ -39,28 +41,45 @@ Result<std::string> TypedEvents::load(const Chunk& chunk) const {
   return events;
 }
 
-Result<void> TypedEvents::add(std::string_view events) {
+Result<void> TypedEvents::add(Place last, std::string_view events) {
+  std::vector<std::size_t> hashes;
+  if (!source_.id.empty()) {  // otherwise rows with one identity are the same
+    for_each_event(events, [&](const Event& event) {
+      hashes.push_back(hash_of_identity(identity_of(event)));
+    });
+  }
+  const std::scoped_lock lock(mutex_);
   HS_LET(chunks_.emplace_back(), write(events));
-  if (source_.id.empty()) return {};  // rows with one identity are then the same
-  for_each_event(events, [&](const Event& event) {
-    const std::size_t hash = hash_of_identity(identity_of(event));
-    if (!seen_.insert(hash).second) repeated_.insert(hash);
-  });
+  chunks_.back().last = last;
+  for (const std::size_t hash : hashes) hashes_.at(hash % hashes_.size()).push_back(hash);
   return {};
 }
 
+absl::flat_hash_set<std::size_t> TypedEvents::take_repeated_hashes() {
+  absl::flat_hash_set<std::size_t> repeated;
+  for (std::vector<std::size_t>& part : hashes_) {
+    absl::flat_hash_set<std::size_t> seen;
+    seen.reserve(part.size());
+    for (const std::size_t hash : std::exchange(part, {})) {
+      if (!seen.insert(hash).second) repeated.insert(hash);
+    }
+  }
+  return repeated;
+}
+
 Result<TypedEvents::Conflicts> TypedEvents::keep_first_deliveries() {
-  seen_ = {};
+  std::ranges::sort(chunks_, {}, &Chunk::last);
+  const absl::flat_hash_set<std::size_t> repeated = take_repeated_hashes();
   Conflicts conflicts;
-  if (repeated_.empty()) return conflicts;
+  if (repeated.empty()) return conflicts;
   absl::flat_hash_map<Identity, FirstDelivery, decltype(&hash_of_identity)> firsts(
-      repeated_.size(), &hash_of_identity);
+      repeated.size(), &hash_of_identity);
   std::uint64_t number = 0;
   for (const Chunk& chunk : chunks_) {
     HS_LET(const std::string events, load(chunk));
     for_each_event(events, [&](const Event& event) {
       ++number;
-      if (!repeated_.contains(hash_of_identity(identity_of(event)))) return;
+      if (!repeated.contains(hash_of_identity(identity_of(event)))) return;
       const auto [place, is_new] = firsts.try_emplace(identity_of(event));
       FirstDelivery& first = place->second;
       if (!is_new && first.arrived <= event.arrived) return;
