@@ -1,6 +1,6 @@
-import { MARKUP, TRACES } from "./support/bank";
+import { MARKUP, NOW, TRACES } from "./support/bank";
 import { button, expect, figure, link, test } from "./support/fixtures";
-import { startWith, upTo } from "./support/spans";
+import { sendSpans, startWith, upTo } from "./support/spans";
 
 test("orphans, skewed clocks and failures are marked", async ({ page }) => {
   await page.goto("/#/calls");
@@ -99,4 +99,17 @@ test("a ruler zoomed far into a trace has ticks that differ", async ({ page, fre
   await expect(page.getByRole("treeitem", { selected: true })).toContainText("step 2");
   await link(page, "Zoom").click();
   await expect(ticks).toHaveText(["30 s", "+50 µs", "+100 µs", "+150 µs", "+200 µs"]);
+});
+
+test("a failure by failed_when is found among 1,500 of other traces", async ({ page, fresh }) => {
+  const tags = { code: "refused" };
+  await fresh.start(`version: 1\ntraces: {failed_when: "code = 'refused'"}`, NOW);
+  await sendSpans(fresh, [
+    { trace: 1, tags },
+    { trace: 1, id: 2, parent: 1, after: 1_000_000, tags },
+    { trace: 1, id: 3, parent: 1, after: 2_000_000 },
+    ...upTo(1500).map((n) => ({ trace: 1 + n, after: n * 1000, failed: true })),
+  ]);
+  await page.goto(`${fresh.url}/#/trace?id=1`);
+  await expect(button(page, "Next failure (2)")).toBeVisible();
 });

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import { request, requestJson } from "../../api/client";
 import type { WholeDecided, Written } from "../../api/decisions";
 import { useApi } from "../../api/queries";
@@ -120,8 +120,12 @@ function Rules({ catalog, decision, made, rules }: Props & { rules: Rule[] }): R
   );
 }
 
-function rowOf({ decision, made }: Props): Row {
-  return {
+type Defined = Pick<ComponentProps<typeof ValueTable>, "definitionOf">;
+
+function Served({ catalog, decision, made, definitionOf }: Props & Defined): ReactNode {
+  const t = useText();
+  if (Object.keys(made.values).length === 0) return null;
+  const row: Row = {
     source: decision.source,
     fields: made.event,
     values: made.values,
@@ -129,27 +133,27 @@ function rowOf({ decision, made }: Props): Row {
     requestTime: made.event_time,
     entities: made.entities,
   };
+  return (
+    <Card title={t.decisions.served} hint={t.decisions.servedHint} flush>
+      <ValueTable
+        label={t.decisions.served}
+        catalog={catalog}
+        row={row}
+        definitionOf={definitionOf}
+      />
+    </Card>
+  );
 }
 
 /** A confined key reads neither the event nor earlier definitions. */
 function ConfinedAudit(props: Props): ReactNode {
-  const t = useText();
   const { catalog, decision, made } = props;
   const inForce = made.definitions === catalog.definitions;
   return (
     <>
       <Verdict {...props} />
       {inForce && <Rules {...props} rules={decision.rules} />}
-      {Object.keys(made.values).length > 0 && (
-        <Card title={t.decisions.served} hint={t.decisions.servedHint} flush>
-          <ValueTable
-            label={t.decisions.served}
-            catalog={catalog}
-            row={rowOf(props)}
-            definitionOf={inForce ? undefined : () => undefined}
-          />
-        </Card>
-      )}
+      <Served {...props} definitionOf={inForce ? undefined : () => undefined} />
     </>
   );
 }
@@ -175,16 +179,10 @@ function Audit(props: Props): ReactNode {
       <Loaded query={definitions}>
         {([each]) => <Rules {...props} rules={rulesIn(each, decision.name)} />}
       </Loaded>
-      {Object.keys(made.values).length > 0 && (
-        <Card title={t.decisions.served} hint={t.decisions.servedHint} flush>
-          <ValueTable
-            label={t.decisions.served}
-            catalog={catalog}
-            row={rowOf(props)}
-            definitionOf={(reference) => written && definitionIn(written, reference)}
-          />
-        </Card>
-      )}
+      <Served
+        {...props}
+        definitionOf={(reference) => written && definitionIn(written, reference)}
+      />
       <Card title={t.decisions.event} hint={decision.source}>
         <EventFacts
           catalog={catalog}

@@ -4,25 +4,31 @@ import { fromNanos, millis, stamp } from "../../lib/time";
 import { type OtlpTrace, readSpans, type Span } from "./otlp";
 import { asTree, consumes, provides, type SpanNode } from "./tree";
 
-const MOST_PAGES = 10;
-
 export const tracePath = (id: string): string => `v1/traces/${encodeURIComponent(id)}`;
 
+/** Goes back through the listing, and skips the stretches in which none of the spans starts. */
 async function failedCalls(spans: Span[], side: Side, signal: AbortSignal): Promise<Call[]> {
-  const starts = spans.flatMap(({ raw }) => raw.startTimeUnixNano ?? []).sort();
-  const [first, last] = [starts[0], starts.at(-1)];
-  if (!first || !last) return [];
-  const range = { from: stamp(millis(fromNanos(first))), to: stamp(millis(fromNanos(last)) + 1) };
+  const starts = spans
+    .flatMap(({ raw }) => (raw.startTimeUnixNano ? millis(fromNanos(raw.startTimeUnixNano)) : []))
+    .sort((a, b) => a - b);
+  const first = starts[0];
+  let last = starts.at(-1);
   const calls: Call[] = [];
-  let cursor: string | null = "";
-  for (let pages = 0; cursor !== null && pages < MOST_PAGES; pages++) {
+  let cursor = "";
+  while (first !== undefined && last !== undefined) {
     const page: CallPage = await requestJson(
       "v1/calls",
-      { ...range, side, failed: "true", cursor },
+      { from: stamp(first), to: stamp(last + 1), side, failed: "true", cursor },
       { signal },
     );
     calls.push(...page.calls);
+    if (page.next === null) break;
     cursor = page.next;
+    const oldest = page.calls.at(-1);
+    if (!oldest) continue;
+    const reached = millis(oldest.time);
+    const next = starts.findLast((start) => start <= reached);
+    if (next !== reached) [last, cursor] = [next, ""];
   }
   return calls;
 }
