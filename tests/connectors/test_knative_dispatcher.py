@@ -114,6 +114,14 @@ def test_a_refusal_and_a_lost_reply_are_retried(deliver, operator, service):
     assert (clicks(operator), operator.dead_letters()) == (1, [])
 
 
+@pytest.mark.parametrize("status", [401, 403])
+def test_an_event_is_retried_while_the_gateways_key_is_refused(deliver, operator, service, status):
+    service.intercept = lambda _: (status, {}) if len(service.requests) < 3 else None
+    assert deliver(click("a")) == [202]
+    assert service.requests == ["POST /"] * 3
+    assert (clicks(operator), operator.dead_letters()) == (1, [])
+
+
 def test_after_the_last_retry_the_sink_keeps_the_event_for_a_replay(deliver, operator, service):
     service.intercept = lambda request: (503, {}) if request.path == "/" else None
     assert deliver(click("a")) == [202]

@@ -35,8 +35,8 @@ spec:
   subscriber:
     ref: {apiVersion: v1, kind: Service, name: hotspring-gateway}
   delivery:
-    retry: 12
-    backoffPolicy: exponential
+    retry: 1200
+    backoffPolicy: linear
     backoffDelay: PT1S
     deadLetterSink:
       ref: {apiVersion: v1, kind: Service, name: hotspring-gateway}

@@ -14,6 +14,7 @@ from knative import (
     NOT_AN_EVENT,
     Broker,
     Operator,
+    backoffs,
     click,
     clicks,
     deployed_triggers,
@@ -68,20 +69,29 @@ def test_an_outage_and_a_lost_reply_are_retried_with_backoff(server, operator, w
 
         [delivery] = Broker(port_of, sleep=waits.append).publish(click("a"))
     assert delivery.attempts == [NO_ANSWER, 503, NO_ANSWER, 202]
-    assert waits == [2, 4, 8]
+    assert waits == [1, 2, 3]
     assert clicks(operator) == 1
 
 
+def test_the_retries_outlast_the_week_for_which_kafka_keeps_events():
+    for trigger in deployed_triggers():
+        waits = backoffs(trigger["spec"]["delivery"])
+        assert sum(waits) > 7 * 86_400
+        assert max(waits) <= 20 * 60
+
+
 def test_after_the_last_retry_the_sink_keeps_the_event_for_a_replay(server, operator, waits):
+    triggers = copy.deepcopy(deployed_triggers())
+    for trigger in triggers:
+        trigger["spec"]["delivery"]["retry"] = 12
     with proxy_to(server.port) as proxy:
 
         def port_of(_):
             proxy.down = len(waits) <= 12
             return proxy.server_port
 
-        [delivery] = Broker(port_of, sleep=waits.append).publish(click("a"))
+        [delivery] = Broker(port_of, triggers, waits.append).publish(click("a"))
     assert delivery.attempts == [503] * 13
-    assert sum(waits[:12]) // 60 == 136
     assert delivery.dead_letter_attempts == [503, 202]
     assert not delivery.lost
     [letter] = operator.dead_letters()
