@@ -1,9 +1,12 @@
 """What pip makes of the repository's root, in a new environment outside the checkout."""
 
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from harness import BINARY, REPOSITORY
 
@@ -24,17 +27,35 @@ with hotspring.local(definitions) as client:
 """
 
 
-def installed(folder, program, *flags):
+def pip(python, command, program, *arguments):
+    variables = os.environ | {"HOTSPRING_BIN": str(program)}
+    subprocess.run([python, "-m", "pip", command, *OFFLINE, *arguments], env=variables, check=True)
+
+
+def installed(folder, program, *what):
     """The environment's bin/. It borrows the dependencies from the toolchain."""
     venv = [sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder]
     subprocess.run(venv, check=True)
-    install = [folder / "bin/python", "-m", "pip", "install", *OFFLINE, *flags, REPOSITORY]
-    subprocess.run(install, env=os.environ | {"HOTSPRING_BIN": str(program)}, check=True)
+    pip(folder / "bin/python", "install", program, *what)
     return folder / "bin"
 
 
+def assert_needs_only_glibc(wheel):
+    packages = Path(os.environ["HOTSPRING_CACHE"], "auditwheel/packages")
+    show = [sys.executable, "-m", "auditwheel", "show", "--json", wheel]
+    audit = json.loads(subprocess.check_output(show, env={"PYTHONPATH": packages}))
+    assert wheel.name.endswith(f"-{audit['overall_tag']}.whl")
+    assert audit["external_libs"] == {}
+    versions = [each for of_one in audit["versioned_symbols"].values() for each in of_one]
+    assert max(int(each.split(".")[1]) for each in versions if each.startswith("GLIBC_")) <= 34
+
+
+@pytest.mark.needs("auditwheel")
 def test_the_wheel_has_the_command_and_needs_no_other_program(tmp_path):
-    programs = installed(tmp_path / "env", BINARY)
+    pip(sys.executable, "wheel", BINARY, "--wheel-dir", tmp_path, REPOSITORY)
+    [wheel] = tmp_path.glob("*.whl")
+    assert_needs_only_glibc(wheel)
+    programs = installed(tmp_path / "env", tmp_path / "absent", wheel)
 
     def output(*command):
         return subprocess.check_output(command, cwd=tmp_path, env={"PATH": "/bin"}, text=True)
@@ -47,7 +68,7 @@ def test_the_wheel_has_the_command_and_needs_no_other_program(tmp_path):
 
 
 def test_an_editable_install_needs_no_program(tmp_path):
-    programs = installed(tmp_path / "env", tmp_path / "absent", "--editable")
+    programs = installed(tmp_path / "env", tmp_path / "absent", "--editable", REPOSITORY)
     script = "import hotspring; print(hotspring.__file__)"
     file = subprocess.check_output([programs / "python", "-c", script], cwd=tmp_path, text=True)
     assert Path(file.strip()) == REPOSITORY / "python/src/hotspring/__init__.py"

@@ -7,8 +7,9 @@ import sys
 import sysconfig
 from pathlib import Path
 
-# Not manylinux: auditwheel counts the packaged libstdc++'s symbol versions as the system's, and the
-# toolchain's start files ask for x86-64-v2.
+# Not manylinux, which promises any x86-64: Arrow is compiled for SSE4.2, so the program's note of
+# x86-64-v2 is true. Were it not, auditwheel would still take the packaged libstdc++'s symbol
+# versions for the system's and give manylinux_2_39, which pip refuses on Debian 12 and RHEL 9.
 TAG = "py3-none-" + sysconfig.get_platform().replace("-", "_")
 
 
