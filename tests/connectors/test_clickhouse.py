@@ -360,6 +360,22 @@ def test_stats_come_from_the_view_and_equal_those_from_cold(project, database, r
     assert [row["day"] for row in stats(server, feature="rate", to="2024-03-03")] == ["2024-03-02"]
 
 
+def test_an_attributes_text_is_no_number_even_beside_numbers(project, database):
+    server = serve(project, database, definitions(snapshots=DAILY))
+    # So many that every file has both kinds.
+    cards = [{"card": f"c{n}", "score": [n, str(10**6 + n), "true"][n % 3]} for n in range(900)]
+    server.post("/v1/attributes", cards, entity="card", at="2024-03-01").expect(200)
+    for erased in [], range(0, 150, 3):
+        for n in erased:
+            server.erase("card", f"c{n}")
+        catch_up(server)
+        numbers = [n for n in range(0, 900, 3) if n not in erased]
+        [row] = stats(server, feature="score", **{"from": "2024-03-03"})
+        assert (row["max"], row["mean"]) == (897, pytest.approx(sum(numbers) / len(numbers)))
+        query = "SELECT int_value FROM DB.features WHERE dt = '2024-03-03' AND int_value >= 0"
+        assert sorted(map(int, database.column(f"{query} AND feature_name = 'score'"))) == numbers
+
+
 def test_a_sum_that_overflows_in_the_view_is_not_reported(project, database):
     last = {"rate": {"op": "last", "of": "rate"}}
     content = definitions({"fields": FIELDS | {"rate": "float64"}}, last, snapshots=DAILY)

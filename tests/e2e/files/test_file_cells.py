@@ -4,6 +4,7 @@ import io
 import json
 import uuid
 from decimal import Decimal
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pytest
@@ -140,6 +141,76 @@ def test_a_notice_of_a_tables_file_is_refused_and_stays_so(project, bucket, kind
     project.run("dead-letters", "replay", status=None)
     assert [f"{kind} table" in letter["reason"] for letter in server.dead_letters()] == [True]
     assert totals(server) == (0, 0)
+
+
+ENGINES_FILE = f"00000-0-{uuid.UUID(int=7)}-00001.parquet"
+
+
+def refuse(bucket, status, *folders):
+    """Has the bucket answer so to every look at the folders in which a table keeps its log."""
+    logs = [f"{folder}{log.split('/')[0]}" for folder in folders for log in TABLE_LOGS.values()]
+    bucket.proxy.intercept = lambda request: (
+        any(log in unquote(request.path) for log in logs) and (status, {})
+    )
+
+
+@pytest.mark.parametrize("kind", TABLE_LOGS)
+def test_a_table_whose_log_is_hidden_is_not_loaded(project, bucket, kind):
+    server = define(project, True, objects=[f"s3://{bucket.name}/in/"])
+    key = f"in/t/{'data/' if kind == 'Iceberg' else ''}x=1/{ENGINES_FILE}"
+    bucket.put(key, as_parquet([payment()]))
+    bucket.put(f"in/t/{TABLE_LOGS[kind]}", b"{}")
+    refuse(bucket, 403, "in/t/")
+    reply = server.post("/v1/notifications", notices.s3(bucket.name, key)).expect(503)
+    assert "cannot tell whether" in reply.text
+    for uri in key, key.removesuffix(ENGINES_FILE):
+        done = project.run("ingest", "payments", f"s3://{bucket.name}/{uri}", status=1)
+        assert "cannot be listed" in done.stderr
+    assert totals(server) == (0, 0)
+
+
+def test_rights_may_end_at_a_prefix_but_a_fault_above_it_is_retried(project, bucket):
+    server = define(project, True, objects=[f"s3://{bucket.name}/teams/a/"])
+    key = f"teams/a/x=1/{ENGINES_FILE}"
+    bucket.put(key, as_parquet([payment()]))
+    for status, reply, count in (500, 503, 0), (403, 202, 1):
+        refuse(bucket, status, "teams/")
+        server.post("/v1/notifications", notices.s3(bucket.name, key)).expect(reply)
+        assert totals(server)[0] == count
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("between", [0, 3])
+@pytest.mark.parametrize("place", [0, 2, 3])
+def test_a_stray_quote_that_a_later_cell_closes_is_rejected(project, newline, between, place):
+    def line(cells, note):
+        return ",".join([*cells[:place], note, *cells[place:]]) + newline
+
+    define(project)
+    notes = ["fine", '"best', *["plain"] * between, 'pipe 12"', '"two\nlines, or so"']
+    rows = [line(["c1", AT, str(2**n)], note) for n, note in enumerate(notes)]
+    file = project.write("a.csv", (line(["card", "at", "amount"], "note") + "".join(rows)).encode())
+    done = project.run("ingest", "payments", file, status=3)
+    assert "lines that look like rows" in done.stderr
+    assert "warning" not in done.stderr
+    assert card(project)["spend"] == 1 + 2 ** (len(notes) - 1)
+    [letter] = project.run("dead-letters", "--json").json()["dead_letters"]
+    assert letter["event"] == "".join(rows[1:-1]).removesuffix(newline)
+
+
+def test_a_long_cell_that_only_has_the_shape_of_rows_is_kept_with_a_warning(project):
+    define(project)
+    file = project.write("a.csv", f'card,at,note\nc1,{AT},"Main St\nFlat 2, 14, Leeds"\n')
+    assert "could be rows" in project.run("ingest", "payments", file).stderr
+    assert card(project)["payments"] == 1
+
+
+def test_a_load_says_when_only_their_cells_tell_rows_apart(project):
+    file = project.write("a.csv", "id,card,amount\na,c1,5\n")
+    define(project, time=None)
+    assert "neither 'time' nor 'id'" in project.run("ingest", "payments", file).stderr
+    define(project, time=None, id="id")
+    assert "neither" not in project.run("ingest", "payments", file, "--data", "other").stderr
 
 
 def test_a_key_is_the_same_whatever_its_columns_type(project):
