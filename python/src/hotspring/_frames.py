@@ -4,6 +4,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Protocol
 from uuid import UUID
@@ -85,7 +86,9 @@ def with_columns(frame: Any, added: pa.Table) -> Any:
     if _is_from("pandas", frame):
         import pandas as pd
 
-        columns = {name: _pandas_values(added[name]) for name in added.column_names}
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            values = threads.map(_pandas_values, added.columns)
+            columns = dict(zip(added.column_names, values, strict=True))
         return pd.concat([frame, pd.DataFrame(columns, copy=False).set_axis(frame.index)], axis=1)
     added = pa.table([_copy(column) for column in added.columns], schema=added.schema)
     if _is_from("polars", frame):

@@ -54,7 +54,7 @@ def _read_text(text: str) -> Hashable:
 
 
 def _comparable(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """Text as what it spells, and NaN as null. None for a type that Arrow may be unable to group by."""
+    """Text as what it spells, and NaN as null. None for a type that Arrow may not group by."""
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
         return _comparable(column.cast(kind.value_type))
