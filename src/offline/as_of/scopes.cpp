@@ -70,6 +70,15 @@ void locate_scope(const Scope& scope, std::span<const Event> events, const Prese
                   std::span<const Question> questions, Visibility visibility,
                   std::vector<TimeSpan>& spans) {
   spans.resize(questions.size());
+  if (std::holds_alternative<Window>(scope)) {
+    const TimeSpan at_epoch = span_of(scope, Time{}, [](Session /*none*/) { return Time{}; });
+    for (std::size_t i = 0; i < questions.size(); ++i) {
+      const Duration shift = questions[i].at - Time{};
+      spans[i] = {at_epoch.after + shift,
+                  std::min(at_epoch.through + shift, visibility.through(questions[i].at))};
+    }
+    return;
+  }
   std::optional<SessionRuns> runs;
   const auto* const calendar = std::get_if<Calendar>(&scope);
   Time period_end = kDawn;  // looking up a zone for every question would take most of the time

@@ -15,6 +15,7 @@ namespace {
 constexpr unsigned kBucketBits = 8;
 constexpr unsigned kAskedBits = 20;  // few enough to stay in a core's cache
 constexpr std::size_t kScanBuckets = std::size_t{1} << kBucketBits;
+constexpr std::size_t kAskedWords = (std::size_t{1} << kAskedBits) / 64;
 
 // The memory that grouping takes, for each byte of records.
 constexpr std::size_t kGroupingCost = 3;
@@ -138,7 +139,7 @@ class EntityScan::Loader {
       const auto keep = [&](std::string_view key, const Event& event) -> Result<void> {
         const EntityName name{projector.type, key};
         const std::size_t hash = name.hash();
-        if (projector.filtered && !was_asked(hash)) return {};
+        if (projector.filtered && !passes(projector, hash)) return {};
         return scan_.events_->add(
             origin.thread, hash % kScanBuckets, kRecordOverhead + key.size() + event.row.size(),
             [&](Packer& out) {
@@ -162,7 +163,8 @@ class EntityScan::Loader {
     std::size_t type;
     std::size_t timeline;
     Time from;
-    bool filtered;  // all its entities that will be asked about have been
+    bool filtered;           // all its entities that will be asked about have been
+    std::size_t passed = 0;  // events, since the last that did not
   };
 
   // Each has its own cache line.
@@ -179,8 +181,15 @@ class EntityScan::Loader {
     }
   }
 
-  bool was_asked(std::size_t hash) const {
-    return (scan_.asked_[asked_word(hash)].load(std::memory_order_relaxed) & asked_bit(hash)) != 0;
+  // Mostly every entity is asked about, and to keep another's event does no harm. So after a long
+  // run of events that pass, only a few are looked up, until one fails.
+  bool passes(Projector& projector, std::size_t hash) const {
+    constexpr std::size_t kLongRun = 1024;
+    constexpr std::size_t kLookedUpEvery = 32;
+    if (++projector.passed > kLongRun && projector.passed % kLookedUpEvery != 0) return true;
+    const std::uint64_t word = scan_.asked_[asked_word(hash)].load(std::memory_order_relaxed);
+    if ((word & asked_bit(hash)) == 0) projector.passed = 0;
+    return projector.passed != 0;
   }
 
   EntityScan& scan_;
@@ -286,7 +295,7 @@ EntityScan::EntityScan(const Plan& plan, Spill& spill, const Resources& resource
       needs_(plan.entities.size()),
       questions_(spill, kScanBuckets, resources),
       events_(std::make_unique<Shuffle>(spill, kScanBuckets, resources)),
-      asked_((std::size_t{1} << kAskedBits) / 64) {}
+      asked_(kAskedWords * resources.threads) {}
 
 EntityScan::Want EntityScan::every_timeline(const EntityPlan& entity) {
   Want want{&entity};
@@ -317,15 +326,18 @@ Result<void> EntityScan::ask(std::size_t thread, std::size_t asker, std::string_
                              const AskedQuestion& asked) {
   const EntityName name{rounds_[round_].types[asker], key};
   const std::size_t hash = name.hash();
-  // Reading first keeps threads from taking the word from each other for every row.
-  std::atomic<std::uint64_t>& word = asked_[asked_word(hash)];
-  if ((word.load(std::memory_order_relaxed) & asked_bit(hash)) == 0) word |= asked_bit(hash);
+  // Each thread has words of its own, until load gathers them in the first's.
+  std::atomic<std::uint64_t>& word = asked_[(thread * kAskedWords) + asked_word(hash)];
+  word.store(word.load(std::memory_order_relaxed) | asked_bit(hash), std::memory_order_relaxed);
   return questions_.add(thread, hash % kScanBuckets, kRecordOverhead + key.size(),
                         [&](Packer& out) { pack_question(out, name, asker, asked); });
 }
 
 Result<void> EntityScan::load(EventSource& source, Time earliest, Time latest) {
   loaded_ = true;
+  for (std::size_t i = kAskedWords; i < asked_.size(); ++i) {
+    if (const std::uint64_t word = asked_[i]; word != 0) asked_[i % kAskedWords] |= word;
+  }
   Loader loader(*this, earliest, latest);
   if (loader.wanted().empty()) return {};
   HS_TRY(source.read(loader.wanted(), resources_,

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "aggregate/feature_values.h"
 #include "base/field.h"
 #include "base/result.h"
 
@@ -18,16 +19,22 @@ class FeatureColumn {
   static std::shared_ptr<arrow::DataType> data_type(FieldType type);
   static Result<FeatureColumn> make(FieldType type, std::int64_t rows);
 
-  // Each row must be set once. The value's bytes must last until finish.
-  void set(std::size_t row, Datum value) {
+  // Sets `count` rows from `first` on, which no other call does. `keep` gives a value whose bytes
+  // last until finish.
+  template <class Keep>
+  void set(std::size_t first, std::size_t count, const FeatureValues& values, const Keep& keep) {
     if (words_ == nullptr) {
-      values_[row] = value;
-    } else if (value.is_null()) {
-      words_[row] = 0;
-      nulls_.push_back(row);
-    } else {
-      words_[row] = type_.kind == Kind::float64 ? std::bit_cast<std::int64_t>(value.as_double())
-                                                : value.as_int64();
+      for (std::size_t i = 0; i < count; ++i) {
+        values_[first + i] = values[i].bytes().empty() ? values[i] : keep(values[i]);
+      }
+      return;
+    }
+    std::int64_t* const words = words_ + first;
+    const bool is_float = type_.kind == Kind::float64;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Datum value = values[i];
+      if (value.is_null()) nulls_.push_back(first + i);
+      words[i] = is_float ? std::bit_cast<std::int64_t>(value.as_double()) : value.as_int64();
     }
   }
 

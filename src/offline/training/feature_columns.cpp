@@ -18,10 +18,8 @@ Result<void> FeatureColumns::add(const RowGroup& group) {
     columns_.push_back(std::move(column));
   }
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    for (std::size_t row = 0; row < group.size; ++row) {
-      const Datum value = group.values[i][row];
-      columns_[i].set(rows_ + row, value.bytes().empty() ? value : keep(value));
-    }
+    columns_[i].set(rows_, group.size, group.values[i],
+                    [this](Datum value) { return keep(value); });
   }
   rows_ += static_cast<std::int64_t>(group.size);
   return {};
