@@ -61,8 +61,11 @@ Result<void> Evaluator::find_own_keys(std::size_t visit) {
   for (std::uint32_t row = 0; row < rows(); ++row) {
     for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i] = values_[planned.key[i]][row];
     failed_row_ = row;
-    HS_LET(const auto key, key_from_parts(plan_.entities[planned.entity]));
-    visits_[visit].targets.push_back({key, times_[row].at, row});
+    const auto key = key_from_parts(plan_.entities[planned.entity]);
+    if (!key) return std::unexpected(key.error());
+    // Member by member, since to copy an optional that was just written stalls the processor.
+    Target& target = visits_[visit].targets.emplace_back(std::nullopt, times_[row].at, row);
+    if (*key) target.key.emplace((*key)->data(), (*key)->size());
   }
   return {};
 }
