@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace hotspring::traces {
 namespace {
@@ -51,23 +52,26 @@ struct Spelling {
   std::size_t size = 0;
   std::size_t digits = 0;
   std::size_t capitals = 0;
-  std::size_t in_words = 0;       // of three or more small letters, with any capital before them
+  std::size_t in_words = 0;
   std::size_t case_changes = 0;   // from a small letter to a capital
   std::size_t digit_changes = 0;  // between a letter and a digit
 
   void add(std::string_view run) {
     size += run.size();
-    std::size_t small = 0;  // letters in a row
-    for (std::size_t i = 0; i < run.size(); ++i) {
-      const bool is_digit = absl::ascii_isdigit(run[i]);
-      const bool is_capital = absl::ascii_isupper(run[i]);
-      if (is_digit) ++digits;
-      if (is_capital) ++capitals;
-      if (is_capital && small > 0) ++case_changes;
-      if (i > 0 && is_digit != absl::ascii_isdigit(run[i - 1])) ++digit_changes;
-      small = is_digit || is_capital ? 0 : small + 1;
-      if (small == 3) in_words += i >= 3 && absl::ascii_isupper(run[i - 3]) ? 4 : 3;
-      if (small > 3) ++in_words;
+    digits += std::ranges::count_if(run, absl::ascii_isdigit);
+    capitals += std::ranges::count_if(run, absl::ascii_isupper);
+    for (const auto [before, after] : run | std::views::pairwise) {
+      if (absl::ascii_islower(before) && absl::ascii_isupper(after)) ++case_changes;
+      if (absl::ascii_isdigit(before) != absl::ascii_isdigit(after)) ++digit_changes;
+    }
+    const auto goes_on = [](char before, char after) {
+      return absl::ascii_isalpha(before) && absl::ascii_islower(after);
+    };
+    for (const auto letters : run | std::views::chunk_by(goes_on)) {
+      const std::string_view word(letters);
+      if (word.size() >= 3 && word.find_first_of("aeiouyAEIOU") != word.npos) {
+        in_words += word.size();
+      }
     }
   }
 
