@@ -57,6 +57,26 @@ TEST(ErasureCosts, TheyDoNotGrowWithThoseBefore) {
   EXPECT_EQ(shop.read("sold", "tea"), 1);
 }
 
+TEST(ErasureCosts, AfterARepairTheyPurgeItsPartitionsOnceAndNotTheTable) {
+  Shop shop;
+  ASSERT_TRUE(shop.send(sales_of_numbered_users(50)));
+  ASSERT_TRUE(shop.send({{"large", 1h, 100, "ann", "gold"}}));
+  ASSERT_TRUE(shop.maintain());
+  ASSERT_EQ(wait(shop.engine().retract({"sales", kDawn, kShopNow, "amount >= 100"})), 1);
+  ASSERT_TRUE(shop.maintain());
+  shop.restart();
+  shop.store().whole_timeline_purges = 0;
+  const auto purged_by_erasing = [&](int user) {
+    shop.store().partitions_purged = 0;
+    erase_numbered_users(shop, user, user + 1);
+    EXPECT_TRUE(shop.maintain());
+    return shop.store().partitions_purged.load();
+  };
+  const std::size_t first = purged_by_erasing(1);
+  EXPECT_EQ(first, purged_by_erasing(2) + 2);  // those of ann and of gold
+  EXPECT_EQ(shop.store().whole_timeline_purges, 0);
+}
+
 TEST(ErasureCosts, TheyDoNotGrowWithOthersDeadLetters) {
   Shop shop;
   const auto cost = [&](const std::string& user) {

@@ -82,6 +82,20 @@ def test_no_file_holds_the_entity_after_maintenance(server, by):
     assert CARD not in server.log()
 
 
+def test_no_file_holds_what_a_retraction_took_from_another_entity(project):
+    config = definitions()
+    config["views"]["by_terminal"]["features"]["last_note"] = {"op": "last", "of": "note"}
+    server = project.define(config).serve()
+    server.send("payments", payment(CARD, 1, note=NOTE), payment("other", 100, note="kept"))
+    server.erase("card", "nobody")  # its maintenance puts the timelines in files
+    server.maintain()
+    assert server.retract("payments", NOON - DAY, NOON, where="amount = 1") == 1
+    server.restart(kill=True).erase("card", CARD)
+    server.maintain()
+    assert found_in_files(project) == set()
+    assert server.features("terminal", 7) == {"takings": 100, "last_note": "kept"}
+
+
 @pytest.mark.parametrize("maintained", [False, True], ids=["at_once", "after_maintenance"])
 def test_a_redelivery_cannot_bring_it_back(server, maintained):
     server.erase("card", CARD)

@@ -316,3 +316,20 @@ def test_a_trace_at_the_span_limit(project):
     assert count == 2 and "limits.trace_spans" in message
     server.maintain()
     assert [len(read_trace(server, 1)), len(listed_calls(server))] == [50, 51]
+
+
+@pytest.mark.parametrize("transport", ["json", "protobuf"])
+def test_a_resource_keeps_its_entities(server, transport):
+    host = {"schemaUrl": "s", "type": "host", "idKeys": ["a", "é"], "descriptionKeys": ["b"]}
+    document = as_otlp([Span(1, 1)])
+    document["resourceSpans"][0]["resource"]["entityRefs"] = [host, {"type": "service"}]
+    for sent in document, document, as_otlp([Span(1, 2)]):
+        assert export(server, transport, sent) == (0, "")
+    found = server.restart().get("/v1/traces/1").json()["resourceSpans"]
+    entities = {
+        span["spanId"][-1]: each["resource"].get("entityRefs")
+        for each in found
+        for span in each["scopeSpans"][0]["spans"]
+    }
+    assert entities == {"1": [host, {"type": "service"}], "2": None}
+    assert len(read_trace(server, 1)) == 2
