@@ -27,7 +27,7 @@ pytest.register_assert_rewrite("loaded_histories")
 pytest.register_assert_rewrite("deciding", "decision_histories")
 pytest.register_assert_rewrite("join_histories", "lookup_histories", "operator_histories")
 pytest.register_assert_rewrite("attribute_changes", "backtests", "derived_fields")
-pytest.register_assert_rewrite("search_feed_cases")
+pytest.register_assert_rewrite("search_feed_cases", "disclosures")
 
 from buckets import bucket, seaweedfs  # noqa: E402, F401
 from harness import BINARY, REPOSITORY, Project  # noqa: E402

@@ -80,11 +80,13 @@ class WatchedStore final : public Store {
   }
 
   Task<Result<void>> purge(Table table) override {
+    if (table == Table::timelines) ++whole_timeline_purges;
     return around({true, table, false}, real_.purge(table));
   }
 
   Task<Result<void>> purge_partitions(Table table,
                                       std::span<const std::string> partitions) override {
+    partitions_purged += partitions.size();
     return around({true, table, false}, real_.purge_partitions(table, partitions));
   }
 
@@ -100,6 +102,8 @@ class WatchedStore final : public Store {
 
   bool shared = false;
   std::atomic<std::size_t> bytes_read = 0;
+  std::atomic<std::size_t> whole_timeline_purges = 0;
+  std::atomic<std::size_t> partitions_purged = 0;
   std::size_t most_puts = SIZE_MAX;  // a put_if fails once it has applied so many
 
  private:
