@@ -4,12 +4,15 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from itertools import count
 
 import pytest
 
+from backups import write_by_hand
 from doc_reader import Reader
 from histories import random_clocks
 from moves import (  # noqa: F401
+    everything,
     restored,
     test_a_backup_of_format_1_restores_through_kills,
     test_a_backup_while_replicas_write_decide_and_maintain,
@@ -17,7 +20,7 @@ from moves import (  # noqa: F401
     test_everything_moves_to_a_shared_store_and_back,
 )
 from payments import definitions, payment, totals
-from times import DAY, MINUTE, NOON
+from times import DAY, HOUR, MINUTE, NOON, stamp
 from version_histories import VIEWS, is_due, random_versions
 from versions import VersionModel, Versions, versioned
 
@@ -70,10 +73,58 @@ def test_an_unfinished_erasure_takes_joined_values_after_a_move(restored, kinds)
     assert (copy.features("card", "c1")["limits"], totals(copy, "erased")) == (70, (1, 3))
 
 
-def test_a_keyspace_that_was_never_used_gives_no_backup(project):
+def test_an_erasure_during_a_backup_keeps_its_records_out(restored):  # noqa: F811
+    def order(number, card, version, at=NOON - DAY):
+        return {
+            "id": number,
+            "card": card,
+            "total": 1,
+            "at": stamp(at),
+            "updated": stamp(at + version),
+        }
+
+    server = restored("shared").define(everything()).serve()
+    retracted_at = NOON - 5 * DAY
+    earlier = [order(1, "other", 1), order(2, "other", 1), order(3, "other", 1, retracted_at)]
+    server.send("orders", earlier[0], order(1, "erased", 2), order(9, "other", 1))
+    server.send("orders", earlier[2], order(3, "erased", 2, retracted_at))
+    assert server.retract("orders", retracted_at, retracted_at + HOUR) == 2
+    server.send("orders", earlier[1], order(2, "erased", 2))
+
+    listing = server.post("/v1/backups").expect(200).json()
+    route = f"/v1/backups/{listing['id']}"
+    paths = [each["path"] for each in listing["files"]]
+    files = {path: server.get(f"{route}/file", path=path).expect(200).body for path in paths}
+    has_erased = False
+    for number in count():
+        reply = server.get(f"{route}/rows", piece=number)
+        if reply.status == 204:
+            break
+        files[f"rows/{number}"] = reply.expect(200).body
+        # The table of versions has been read by now.
+        if reply.body.startswith(b"\x07journal") and not has_erased:
+            server.erase("card", "erased")
+            has_erased = True
+    assert has_erased
+    write_by_hand(server.project, files, 2)
+    server.request("DELETE", route).expect(204)
+
+    for each in server, restored("embedded", server.project, "copy").serve():
+        each.maintain()
+        each.send("orders", *earlier)
+        assert each.features("card", "other")["orders"] == 1
+
+
+def test_a_mistyped_keyspace_is_refused_and_not_created(project, restored):  # noqa: F811
     assert (
         "no store to back up" in project.define(definitions()).run("backup", "b", status=2).stderr
     )
+    other = restored("embedded", project)
+    other.run("maintain")
+    other.run("backup", "copy")
+    flags = ["--data", "new", "--erasures-from", project.env["HOTSPRING_WARM"]]
+    assert "no store in that keyspace" in other.run("restore", "copy", *flags, status=1).stderr
+    assert "there is no keyspace" in project.run("takeover", status=None).stderr
 
 
 @pytest.mark.slow

@@ -100,5 +100,54 @@ TEST_F(Replicas, AnErasureLeavesNoSegmentWithItsEvents) {
   EXPECT_EQ(names.size(), 0);
 }
 
+std::vector<Sale> many_sales() {
+  std::vector<Sale> sales;
+  sales.reserve(3'000);
+  for (int i = 0; i < 3'000; ++i) sales.push_back({std::to_string(i), i * 1s});
+  return sales;
+}
+
+TEST_F(Replicas, AnIdleSweepReadsNothingOfSegments) {
+  send_in_parts(a, many_sales(), 500);
+  ASSERT_TRUE(a.maintain());
+  ASSERT_TRUE(a.maintain());
+  ASSERT_FALSE(wait(premises->warm->partitions(Table::segments, {}, 1)).value().empty());
+  const auto calls = std::make_shared<std::atomic<int>>(0);
+  b.store().watch([calls](const WatchedStore::Call& call) {
+    if (call.table == Table::segments) ++*calls;
+    return true;
+  });
+  ASSERT_TRUE(b.maintain());
+  EXPECT_EQ(*calls, 0);
+}
+
+TEST_F(Replicas, AnErasureTakesTheSegmentsThatAFailedRewriteLeft) {
+  const auto segments = [&] {
+    return wait(premises->warm->partitions(Table::segments, {}, 100)).value().size();
+  };
+  // The first sweep lists all segments, and the next ones do not.
+  ASSERT_TRUE(a.maintain());
+  a.store().watch([](const WatchedStore::Call& call) {
+    return !call.is_conditional || call.table != Table::timelines;
+  });
+  send_in_parts(a, many_sales(), 500);
+  ASSERT_FALSE(a.maintain());
+  ASSERT_GT(segments(), 0);
+  a.restart();
+  a.store().watch({});
+  ASSERT_TRUE(b.maintain());
+  expect("sales", 3'000);
+
+  // This one fails to delete what it has replaced.
+  a.store().watch([](const WatchedStore::Call& call) {
+    return !call.is_write || call.table != Table::segments;
+  });
+  ASSERT_FALSE(wait(a.engine().erase("user", "ann")));
+  ASSERT_GT(segments(), 0);
+  a.store().watch({});
+  ASSERT_TRUE(b.maintain());
+  EXPECT_EQ(segments(), 0);
+}
+
 }  // namespace
 }  // namespace hotspring

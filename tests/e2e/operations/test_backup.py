@@ -1,94 +1,36 @@
-"""A restored store gives the answers of the one that was backed up, and damage is refused."""
+"""A backup has every acknowledged write, holds up only maintenance, and copies no damage."""
 
-import hashlib
 import json
 import shutil
 import signal
-import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from functools import partial
 from itertools import count
+from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
+from backups import LONG_AGO, assert_refused, assert_whole, files_of, restored, serve_two_payments
 from cold_table import cold_values
-from format_sample import SAMPLES, answer, post
 from harness import wait_until
-from onnx_files import bank, scores, weighted_sum
 from payments import definitions, payment, totals
 from proxy import proxy_to
 from spans import Span, report, send_spans
 from times import DAY, NOON
-from value_table import read_values
-
-LONG_AGO = NOON - 100 * DAY
 
 
-def files_of(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
-
-
-def restored(new_project, original, backup):
-    """A project with the original's definitions, and no file of its store."""
-    project = new_project()
-    shutil.copy(original.folder / "hotspring.yaml", project.folder)
-    project.run("restore", original.folder / backup)
-    return project
+@pytest.fixture
+def server(project):
+    return serve_two_payments(project)
 
 
 def begin(client, **query):
     """The route of a new backup, and its listing."""
     listing = client.post("/v1/backups", **query).expect(200).json()
     return f"/v1/backups/{listing['id']}", listing
-
-
-@pytest.fixture
-def server(project):
-    """The card c1 has one payment in the cold tier, and one in the journal."""
-    server = project.define(definitions()).serve()
-    server.send("payments", payment(amount=1, at=LONG_AGO))
-    server.maintain()
-    server.send("payments", payment(amount=2))
-    return server
-
-
-@pytest.fixture
-def backup(server):
-    server.project.run("backup", "copy")
-    server.kill()
-    return server.project.folder / "copy"
-
-
-def assert_whole(project, *flags):
-    server = project.serve(*flags)
-    assert (totals(server), totals(server, as_of=LONG_AGO)) == ((2, 3), (1, 1))
-    server.kill()
-
-
-@pytest.mark.parametrize("serving", [True, False])
-def test_every_table_gives_the_same_answers(project, new_project, serving):
-    with tarfile.open(SAMPLES / "1.tar.xz") as archive:
-        archive.extractall(project.folder, filter="data")
-    sample = json.loads((project.folder / "sample.json").read_text())
-    original = project.serve() if serving else None
-    written = project.run("backup", "copy", "--json").json()
-    if original:
-        original.kill()
-    shutil.rmtree(project.data)
-    sizes = [len(content) for content in files_of(project.folder / "copy").values()]
-    listed = sum(sizes) - (project.folder / "copy/CONTENTS").stat().st_size
-    taken = "2024-03-04T12:00:00Z"
-    assert written == {"backup": "copy", "taken": taken, "files": len(sizes) - 1, "bytes": listed}
-
-    server = restored(new_project, project, "copy").serve()
-    for _ in range(2):
-        server.maintain()
-        assert {path: answer(server, path) for path in sample["answers"]} == sample["answers"]
-        # Identities and tombstones came along, or these would count again.
-        for request in sample["sent"]:
-            post(server, *request)
 
 
 def test_backups_among_writes_and_maintenance(project, new_project):
@@ -201,44 +143,6 @@ def test_the_routes_refuse_bad_requests(server):
     begin(server)
 
 
-def test_erasures_and_snapshots(project, new_project):
-    server = project.define(definitions(snapshots={"daily": True})).serve()
-    cards = ["kept", "early", "pending", "late"]
-    rows = [payment(card, 1, NOON - DAY, note=f"secret of {card}") for card in cards]
-    server.send("payments", *rows)
-    server.maintain()
-    server.erase("card", "early")
-    server.maintain()
-    server.erase("card", "pending")
-    project.run("backup", "copy")
-    server.erase("card", "late")
-    server.maintain()
-
-    backup = project.folder / "copy"
-    assert cold_values(backup / "cold/payments", "card") == ["kept", "late", "pending"]
-    assert not any(b"secret of early" in content for content in files_of(backup).values())
-    copy = restored(new_project, project, "copy").serve()
-    copy.send("payments", *rows)
-    assert [totals(copy, card)[0] for card in cards] == [1, 0, 0, 1]
-    done = copy.maintain()
-    assert (done["erasures_finished"], done["snapshots_written"]) == (1, 0)
-    cold = copy.project.data / "cold"
-    assert cold_values(cold / "payments", "card") == ["kept", "late"]
-    values = read_values(cold / "_snapshots/dt=2024-03-03")
-    assert set(values) == {("card", "kept"), ("card", "late"), ("terminal", "7")}
-    assert values["terminal", "7"] == {"takings": "2"}
-
-
-def test_a_backfill_goes_on_after_a_restore(server, new_project):
-    server.project.define(definitions(features={"notes": {"op": "count", "of": "id"}}))
-    server.env = {"HOTSPRING_TEST_PAUSE_AT": "backfill"}
-    assert "notes" not in server.restart().features("card", "c1")
-    server.project.run("backup", "copy")
-    copy = restored(new_project, server.project, "copy").serve()
-    copy.maintain()
-    assert copy.features("card", "c1")["notes"] == 2
-
-
 def test_a_large_file_goes_in_pieces(project, new_project, rng):
     server = project.define(definitions(features={"note": {"op": "last", "of": "note"}})).serve()
     rows = [payment(f"c{n}", note=rng.randbytes(250_000).hex()) for n in range(20)]
@@ -264,81 +168,6 @@ def test_a_remote_backup_needs_only_an_admin_key(project, new_project):
     elsewhere.run("restore", "copy", "-c", "copy/definitions.yaml")
     found = elsewhere.run("get", "card", "c1", "--json", "-c", "copy/definitions.yaml").json()
     assert found["features"]["spend"] == 5
-
-
-def test_the_tiers_can_be_restored_to_other_places(project, backup):
-    places = ["--data", "new", "--warm", "fast/größe 100%", "--cold", "../slow/"]
-    project.run("restore", backup.as_uri(), *places)
-    shutil.rmtree(project.data)
-    assert_whole(project, *places)
-    assert cold_values(project.folder / "../slow/payments", "amount") == [1]
-    assert "name it with --warm" in project.run("backup", "b", "--data", "new", status=2).stderr
-    project.run("backup", "b", *places)
-
-
-def assert_refused(project, backup, *causes):
-    for flags in ["--verify-only"], ["--data", "new"]:
-        error = project.run("restore", backup, *flags, status=1).stderr
-        assert all(cause in error for cause in causes), error
-    assert not (project.folder / "new").exists()
-
-
-def test_damage_to_any_file_is_refused(project, backup, rng):
-    files = files_of(backup)
-    assert {name.split("/")[0] for name in files} == {
-        "CONTENTS",
-        "definitions.yaml",
-        "warm",
-        "cold",
-    }
-    for name, content in files.items():
-        changes = [content + b"\n"]
-        if content:
-            flipped = bytearray(content)
-            flipped[rng.randrange(len(content))] ^= 1 << rng.randrange(8)
-            changes += [flipped, content[:-1]]
-        for changed in changes:
-            (backup / name).write_bytes(changed)
-            assert name in project.run("restore", backup, "--data", "new", status=1).stderr
-        (backup / name).unlink()
-        assert_refused(project, backup, name, "is missing")
-        (backup / name).write_bytes(content)
-    assert project.run("restore", backup, "--verify-only").stdout.startswith("Verified")
-
-
-def test_a_wrong_list_is_refused_though_its_checksum_holds(project, backup):
-    *lines, _ = (backup / "CONTENTS").read_text().splitlines()
-    empty = f"{hashlib.sha256().hexdigest()} 0"
-    cases = [
-        (["hotspring backup 3", *lines[1:]], "use a newer release"),
-        ([lines[0], "data format 999", *lines[2:]], "use a newer release"),
-        ([*lines[:2], "taken soon", *lines[3:]], "no line 'taken TIME'"),
-        ([*lines, "words"], "is not a checksum"),
-        ([*lines, f"{empty} cold/../../beside"], "cannot have the path"),
-        ([*lines, f"{empty} warm/../format.0"], "cannot have the path"),
-        ([*lines, f"{empty} warm/000099.sst.1"], "out of place"),
-        ([*lines, f"{empty} rows/1"], "out of place"),
-        ([*lines, f"{empty} rows/0"], "lists two warm stores"),
-        ([line for line in lines if " warm/" not in line], "lists no warm store"),
-    ]
-    for changed, cause in cases:
-        text = "".join(f"{line}\n" for line in changed).encode()
-        end = f"end {hashlib.sha256(text).hexdigest()}\n".encode()
-        (backup / "CONTENTS").write_bytes(text + end)
-        assert_refused(project, backup, "CONTENTS", cause)
-
-
-def test_nothing_is_overwritten(project, backup):
-    before = files_of(project.data), files_of(backup)
-    assert "new or empty" in project.run("backup", backup, status=1).stderr
-    assert "the warm tier has" in project.run("restore", backup, status=1).stderr
-    flags = ["--data", "new", "--cold", "data/cold"]
-    assert "the cold tier has" in project.run("restore", backup, *flags, status=1).stderr
-    assert (files_of(project.data), files_of(backup)) == before
-
-    project.serve("--data", "held")
-    flags = ["--data", "held", "--warm", "other"]
-    assert "holds the data folder" in project.run("restore", backup, *flags, status=1).stderr
 
 
 def test_an_interrupted_backup_is_refused(server):
@@ -379,19 +208,6 @@ def test_an_interrupted_backup_goes_on_and_drops_what_the_store_has_since(server
     assert_whole(restored(new_project, project, "copy"))
 
 
-def test_a_backup_has_the_models_that_are_served(project, new_project):
-    project.write("m.onnx", weighted_sum(1, 1))
-    project.define(bank()).run("maintain")
-    project.run("backup", "copy")
-    copy = new_project().define(bank())
-    assert "Restored the model" in copy.run("restore", project.folder / "copy").stderr
-    assert scores(copy.serve(), card_id=["c1"], amount=[2]) == [2]
-
-    other = new_project().define(bank(score={"model": "new.onnx", "inputs": ["amount"]}))
-    note = other.run("restore", project.folder / "copy").stderr
-    assert "new.onnx', which the backup does not have" in note
-
-
 def test_a_store_that_lacks_a_cold_file_gives_no_backup(server):
     [lost] = server.project.data.glob("cold/payments/*/*.parquet")
     lost.unlink()
@@ -399,19 +215,65 @@ def test_a_store_that_lacks_a_cold_file_gives_no_backup(server):
     assert_refused(server.project, "copy", "CONTENTS is missing")
 
 
-def test_an_interrupted_restore_serves_nothing_and_can_be_run_again(project, backup):
-    shutil.rmtree(project.data)
-    for step in count(1):
-        done = project.run(
-            "restore", backup, status=None, env={"HOTSPRING_TEST_KILL_AT": str(step)}
-        )
-        if done.status == 0:
-            break
-        assert done.status == -signal.SIGKILL, done.stderr
-        assert "has not finished" in project.run("get", "card", "c1", status=1).stderr
-    # Each run went on from the one before.
-    assert 2 < step < len(files_of(backup))
-    assert_whole(project)
+def flip_a_bit(path, place):
+    content = bytearray(path.read_bytes())
+    content[place] ^= 4
+    path.write_bytes(content)
+
+
+def test_damage_anywhere_in_a_cold_file_gives_no_backup(server, new_project, rng):
+    project = server.project
+    [file] = project.data.glob("cold/payments/*/*.parquet")
+    size = file.stat().st_size
+    for place in 0, size - 5, size - 1, *rng.sample(range(size), 8):
+        flip_a_bit(file, place)
+        assert f"{file.name}: it is damaged" in project.run("backup", "copy", status=1).stderr
+        flip_a_bit(file, place)
+    assert_refused(project, "copy", "CONTENTS is missing")
+
+    # Nor is a damaged copy kept from an earlier attempt.
+    earlier = project.write(f"copy/{file.relative_to(project.data)}", file.read_bytes())
+    flip_a_bit(project.folder / earlier, 20)
+    project.run("backup", "copy")
+    assert_whole(restored(new_project, project, "copy"))
+
+
+@pytest.mark.parametrize("pattern", ["*.sst", "MANIFEST-*"])
+def test_a_damaged_file_of_the_warm_store_gives_no_backup(server, pattern):
+    project = server.project
+    route, listing = begin(server)
+    names = [each["path"] for each in listing["files"] if Path(each["path"]).match(pattern)]
+    assert names
+    for name in names:
+        server.get(f"{route}/file", path=name).expect(200)
+        flip_a_bit(project.data / name, 10)
+        assert name in server.get(f"{route}/file", path=name).error(503)
+        flip_a_bit(project.data / name, 10)
+
+
+def test_a_snapshot_is_copied_whole_or_not_at_all(project, new_project):
+    server = project.define(definitions(snapshots={"daily": True})).serve()
+    server.send("payments", *(payment(card, 1, NOON - DAY) for card in ("c1", "c2")))
+    server.maintain()
+    day = project.data / "cold/_snapshots/dt=2024-03-03"
+    file = max(day.glob("*.parquet"), key=lambda each: each.stat().st_size)
+    whole = file.read_bytes()
+    column = pq.read_metadata(file).row_group(0).column(0)
+    in_a_page = (
+        (column.dictionary_page_offset or column.data_page_offset)
+        + column.total_compressed_size
+        - 1
+    )
+    for damage in partial(flip_a_bit, file, in_a_page), partial(file.write_bytes, b""), file.unlink:
+        damage()
+        assert file.name in project.run("backup", "copy", status=1).stderr
+        file.write_bytes(whole)
+    project.run("backup", "copy")
+    assert files_of(project.folder / "copy/cold/_snapshots" / day.name) == files_of(day)
+
+    shutil.rmtree(day)
+    project.run("backup", "without")
+    assert totals(restored(new_project, project, "without").serve()) == (1, 1)
 
 
 def test_wrong_usage(project):
@@ -420,7 +282,4 @@ def test_wrong_usage(project):
     error = project.run("backup", "ftp://ann:secret@a/b", status=2).stderr
     assert "expected a path" in error
     assert "secret" not in error
-    flags = ["--server", project.env["AWS_ENDPOINT_URL"]]
-    assert "cannot use --server" in project.run("restore", "copy", *flags, status=2).stderr
-    assert "this is no backup" in project.run("restore", "copy", status=1).stderr
     assert [path.name for path in project.folder.iterdir()] == ["hotspring.yaml"]

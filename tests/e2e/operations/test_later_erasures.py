@@ -2,14 +2,46 @@
 
 import shutil
 
+import pytest
+
 from cold_table import cold_values
+from deciding import decide, deciding, find
 from moves import check_later_erasures, restored  # noqa: F401
 from payments import definitions, payment, totals
-from times import DAY, NOON
+from times import DAY, HOUR, MINUTE, NOON
 
 
 def test_a_restore_takes_the_later_erasures(restored):  # noqa: F811
     check_later_erasures(restored, "embedded", "embedded")
+
+
+@pytest.mark.parametrize("still_defined", [True, False])
+def test_a_later_erasure_takes_decisions_that_no_stored_event_leads_to(project, still_defined):
+    # The decision has no view of its own. A note is a card's key only in another source.
+    wanted = deciding({"large": {"when": "amount > 100", "then": "block"}})
+    del wanted["views"]["approvals"]
+    wanted["sources"]["memos"] = {"fields": {"note": "string"}}
+    memos = {"source": "memos", "entity": "card", "key": "note"}
+    wanted["views"]["memos"] = memos | {"features": {"memos": {"op": "count"}}}
+    server = project.define(wanted).serve()
+    retracted, rival = payment("erased", at=NOON - HOUR), payment("erased")
+    kept = payment("kept", note="erased")
+    server.send("payments", rival | {"card": "kept"})
+    for row in retracted, rival, kept:
+        decide(server, row)
+    assert server.retract("payments", NOON - HOUR, NOON - HOUR + 1) == 1
+    if not still_defined:
+        project.define({name: each for name, each in wanted.items() if name != "decisions"})
+    server.restart(now=NOON + MINUTE).maintain()
+    project.run("backup", "copy")
+    server.erase("card", "erased")
+    server.maintain()
+
+    project.run("restore", "copy", "--data", "new", "--erasures-from", server.url)
+    for data in "data", "new":
+        assert cold_values(project.folder / data / "cold/decisions.authorise", "card") == ["kept"]
+    copy = project.define(wanted).serve("--data", "new")
+    assert [find(copy, row["id"]).status for row in (retracted, rival, kept)] == [404, 404, 200]
 
 
 def test_a_later_erasure_reaches_a_snapshot_that_has_outlived_its_events(project):

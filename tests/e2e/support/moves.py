@@ -3,7 +3,6 @@
 A test file imports these tests. Its fixture `shared` gives the variables of a new shared store.
 """
 
-import hashlib
 import json
 import shutil
 import signal
@@ -14,6 +13,7 @@ from itertools import count
 
 import pytest
 
+from backups import write_by_hand
 from cold_table import cold_values
 from deciding import ROUTE, check_record, decide, deciding
 from format_sample import SAMPLES, answer, check_whole, unpack_sample
@@ -164,11 +164,7 @@ def as_backup_of_format_1(project):
         if path.is_file() and path.name not in ("LOCK", "SYNCED", "IDENTITY"):
             name = str(path.relative_to(project.data))
             files[name + (".0" if name.startswith("warm/") else "")] = path.read_bytes()
-    text = f"hotspring backup 1\ndata format 1\ntaken {stamp(NOON)}\n"
-    for name, content in files.items():
-        project.write(f"copy/{name}", content)
-        text += f"{hashlib.sha256(content).hexdigest()} {len(content)} {name}\n"
-    project.write("copy/CONTENTS", f"{text}end {hashlib.sha256(text.encode()).hexdigest()}\n")
+    write_by_hand(project, files, 1)
 
 
 def restore_through_kills(project, backup):
