@@ -9,7 +9,7 @@ import pytest
 
 # gRPC's own handlers for a fork make the programs that tests start write to standard error.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
-pytest.register_assert_rewrite("change_logs", "confined_keys", "format_sample", "moves")
+pytest.register_assert_rewrite("backups", "change_logs", "confined_keys", "format_sample", "moves")
 pytest.register_assert_rewrite(
     "client",
     "harness",

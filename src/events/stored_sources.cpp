@@ -36,6 +36,13 @@ std::string listed(const std::vector<std::string>& names) {
   return names.empty() ? "none" : fmt::format("'{}'", fmt::join(names, "', '"));
 }
 
+// Format 1 let a source have such a field. It can no longer be declared, and must not be taken for
+// one of our columns.
+bool has_reserved_name(const Field& field) {
+  return field.name == kRecordColumn || field.name == "hs_retracted" ||
+         field.name == "hs_retracted_id";
+}
+
 }  // namespace
 
 Task<Result<StoredSources>> load_stored_sources(Store& store) {
@@ -43,8 +50,10 @@ Task<Result<StoredSources>> load_stored_sources(Store& store) {
   const Scan scan{Table::catalog, kSourcesPartition};
   HS_CO_TRY(co_await scan_all(store, scan, [&](Row& row) -> Result<void> {
     ByteReader reader(row.value);
-    stored[row.clustering] = {read_fields(reader), read_names(reader), read_names(reader)};
-    if (!reader.at_end()) stored[row.clustering].versioning = read_names(reader);
+    StoredSource& source = stored[row.clustering];
+    source = {read_fields(reader), read_names(reader), read_names(reader)};
+    if (!reader.at_end()) source.versioning = read_names(reader);
+    if (source.versioning.empty()) std::erase_if(source.fields, has_reserved_name);
     if (!reader.ok()) return damaged(Table::catalog);
     return {};
   }));
