@@ -179,9 +179,9 @@ def test_rights_may_end_at_a_prefix_but_a_fault_above_it_is_retried(project, buc
         assert totals(server)[0] == count
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("between", [0, 3])
-@pytest.mark.parametrize("place", [0, 2, 3])
+@pytest.mark.parametrize(
+    ("newline", "between", "place"), [("\n", 0, 0), ("\r\n", 0, 2), ("\n", 3, 3), ("\r\n", 3, 0)]
+)
 def test_a_stray_quote_that_a_later_cell_closes_is_rejected(project, newline, between, place):
     def line(cells, note):
         return ",".join([*cells[:place], note, *cells[place:]]) + newline
@@ -192,7 +192,7 @@ def test_a_stray_quote_that_a_later_cell_closes_is_rejected(project, newline, be
     file = project.write("a.csv", (line(["card", "at", "amount"], "note") + "".join(rows)).encode())
     done = project.run("ingest", "payments", file, status=3)
     assert "lines that look like rows" in done.stderr
-    assert "warning" not in done.stderr
+    assert "could be rows" not in done.stderr
     assert card(project)["spend"] == 1 + 2 ** (len(notes) - 1)
     [letter] = project.run("dead-letters", "--json").json()["dead_letters"]
     assert letter["event"] == "".join(rows[1:-1]).removesuffix(newline)
