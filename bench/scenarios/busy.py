@@ -219,3 +219,44 @@ def busy_counter(run: Run) -> Table:
             Row("Resident at most by then, in MiB", [refilled], target=Target("<", 256)),
         ],
     )
+
+
+def wide_hash(run: Run) -> Table:
+    small, large = 100, run.size(200_000)
+    with serving(run, _DEFINITIONS) as server:
+
+        def write_and_read(user: int, count: int) -> tuple[list[float], list[float]]:
+            name = f"feature:user:{key(user)}"
+            batches = [
+                wire.command("HSET", name, *(word for n in some for word in (f"f{n}", 0)))
+                for some in batched(range(count), wire.BATCH)
+            ]
+            Load(server.resp, batches, 1).measure(run)
+            held: Counter[int] = Counter()
+            writes, reads = [], []
+            for _ in range(run.rounds):
+                requests, expected = [], []
+                for n in run.random.integers(count, size=_PROBES).tolist():
+                    requests += [wire.command("HINCRBY", name, f"f{n}", 1)]
+                    requests += [wire.command("HGET", name, f"f{n}")]
+                    held[n] += 1
+                    expected.append(held[n])
+                server.settle()
+                replies = list(Load(server.resp, requests, 1, save=True).measure(run).replies())
+                found = [int(reply.content.split()[-1]) for reply in replies[1::2]]
+                require(found == expected, f"read {found}, not {expected}")
+                writes.append(median(reply.milliseconds for reply in replies[::2]))
+                reads.append(median(reply.milliseconds for reply in replies[1::2]))
+            return writes, reads
+
+        few, many = write_and_read(0, small), write_and_read(1, large)
+    flat = Target("≤", 3, of_ratio=True)
+    return Table(
+        "A hash with many fields",
+        f"One user has {large:,} attributes. One connection raises a random one and then reads "
+        f"it, {_PROBES} times a round. Each write has its own sync, and each read is checked.",
+        [
+            Row(f"`{command}`, median in ms", ours, Peer(f"{small} fields", theirs), flat)
+            for command, ours, theirs in zip(("HINCRBY", "HGET"), many, few, strict=True)
+        ],
+    )

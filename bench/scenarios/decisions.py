@@ -14,7 +14,7 @@ from bench.events import DAY, HOUR, now
 from bench.fleet import PLACES, Fleet
 from bench.forest import write_forest
 from bench.generator import Endpoint, Load, Outcome, Request, by_load
-from bench.hotspring import Hotspring
+from bench.hotspring import Hotspring, serving
 from bench.process import call
 from bench.report import Row, Table, Target
 from bench.run import CONNECTIONS, Run, require
@@ -30,6 +30,24 @@ _VALUES = [f"{view}:{name}" for view in ("cards", "terminals") for name in _NAME
 # Each rule holds if the sum of its two values is over its bound.
 _BOUNDS = [60_000, 19_900, 100_000, 130_000, 37_000, 300_000, 20_030, 500_000, 750_000, 34_000]
 _OUTCOMES = ["block", "review"] * 5
+
+_ONE_RULE = """\
+version: 1
+entities: {card: {card: int64}}
+sources:
+  payments:
+    fields: {id: string, card: int64, cents: int64, at: timestamp}
+    id: id
+    time: at
+    time_format: unix_us
+views:
+  cards: {source: payments, entity: card, features: {sum_1h: {op: sum, of: cents, window: 1h}}}
+decisions:
+  authorise:
+    source: payments
+    rules: {large: {when: '"cards:sum_1h" + cents > 19000', then: review}}
+    default: allow
+"""
 
 _SCRIPT = """
 local id, at, amount = ARGV[1], tonumber(ARGV[2]), ARGV[3]
@@ -281,20 +299,31 @@ def on_a_replica(fleet: Fleet) -> Table:
     )
 
 
+def _numbered_payments(run: Run, first: int, count: int) -> Iterator[Request]:
+    """All of one length, so that each is one substitution. They are older than the window."""
+    row = b'{"id":"p%08d","card":1%05d,"cents":1%04d,"at":%16d}'
+    content = wire.post(_ROUTE, "application/json", row % (0, 0, 0, 0)).content
+    request = content.removesuffix(row % (0, 0, 0, 0)) + row
+    cards, cents = (run.random.integers(bound, size=count).tolist() for bound in (10_000, 10_000))
+    start = now() - DAY - count
+    numbers, times = range(first, first + count), range(start, start + count)
+    for values in zip(numbers, cards, cents, times, strict=True):
+        yield Request(request % values)
+
+
 def by_id(run: Run) -> Table:
-    """Making the decisions takes minutes."""
+    """Making the decisions takes minutes, so they have one rule, and every core."""
     count, step = (20_000, 20_000) if run.quick else (10_000_000, 500_000)
-    bank = _Bank(run, run.size(100_000))
-    with _deciding(bank) as server:
-        first = bank.made
-        for _ in range(0, count, step):
-            # Payments from before every window keep each decision's read short.
-            old = (each._replace(at=each.at - 8 * DAY) for each in bank.payments(step))
-            Load(server.http, map(_request, old), 256, expect='"outcome"').measure(run)
+    with serving(run, _ONE_RULE, cores=len(run.cores)) as server:
+        for first in range(0, count, step):
+            requests = _numbered_payments(run, first, step)
+            Load(server.http, requests, 512, expect='"outcome"').measure(run)
+        server.maintain()
+        server.cores = run.cores[:1]
         server.restart()
         rounds = []
         for _ in range(run.rounds):
-            ids = [f"p{first + n}" for n in run.random.integers(count, size=1_000).tolist()]
+            ids = [f"p{n:08}" for n in run.random.integers(count, size=1_000).tolist()]
             reads = [
                 Request(f"GET {_ROUTE}/{each} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
                 for each in ids
@@ -305,8 +334,8 @@ def by_id(run: Run) -> Table:
             require(found == ids, "another decision was found")
     return Table(
         "Finding a decision",
-        f"{count:,} decisions were made through the route, and the server was restarted. A round "
-        "gets 1,000 random ones by id, one at a time, and checks each.",
+        f"{count:,} decisions of one rule were made through the route, and the server was "
+        "restarted. A round gets 1,000 random ones by id, one at a time, and checks each.",
         [
             Row("By id, median in ms", [each.p50_ms for each in rounds]),
             p99_row("By id", rounds, target=Target("<", 10)),

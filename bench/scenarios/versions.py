@@ -88,8 +88,8 @@ def _require_values(features: dict[str, int], expected: dict[str, int]) -> None:
 
 
 @contextmanager
-def _orders(run: Run, users: Numbers, placed: Numbers) -> Iterator[_Orders]:
-    with serving(run, _DEFINITIONS) as server:
+def _orders(run: Run, users: Numbers, placed: Numbers, more: str = "") -> Iterator[_Orders]:
+    with serving(run, _DEFINITIONS + more) as server:
         yield _Orders(run, server, users, placed)
 
 
@@ -138,6 +138,26 @@ def busy(run: Run) -> Table:
         f"One hot user has {count:,} records in 28 days. One connection updates a random one, and "
         f"then reads every feature, {_PROBES} times a round. {_FEATURES} The time is of both "
         "requests, with the sync, and each read is checked.",
+        _latency_rows(rounds, Target("<", 2)),
+    )
+
+
+def oversized(run: Run) -> Table:
+    count, memory = run.size(400_000), run.size(16 * 2**20)
+    placed = np.sort(now() - HOUR - run.random.integers(28 * DAY, size=count // 2))
+    tier = f"tiers: {{hot: {{memory: {memory}}}}}\n"
+    with _orders(run, np.zeros(len(placed), np.int64), placed, tier) as orders:
+        orders.send_all()
+        ids = np.arange(len(placed))
+        updates = orders.versions(ids, placed + HOUR // 2)
+        Load(orders.server.http, updates, 1, expect=wire.ALL_ACCEPTED).measure(run)
+        orders.check(0)
+        rounds = [orders.update_and_read(np.tile(ids[-10:], 3)) for _ in range(run.rounds)]
+    return Table(
+        "Versions that are larger than the hot tier",
+        f"With `hot.memory` at {memory / 2**20:.3g} MiB, one user has {len(placed):,} records of "
+        "two versions. One connection updates one of the newest, and then reads every feature, "
+        f"30 times a round. {_FEATURES} The time is of both requests, and each read is checked.",
         _latency_rows(rounds, Target("<", 2)),
     )
 
