@@ -80,22 +80,23 @@ def test_a_key_with_more_versions_than_the_tier_holds(project, rng, records):
     source = defined["sources"]["views"]
     source["fields"]["changed"], source["version"] = "timestamp", "changed"
     server = project.define(defined).serve()
-    count, versions = 24_000, []
+    count, step, versions = 24_000, SECOND // 4, []
+    start = NOON - 100 * SECOND - count * step
 
     def write(changes):
         rows = []
         for changed, record in changes:
-            at, item = NOON - (count + 100) * SECOND + record * 3 * SECOND, rng.randrange(300)
-            versions.append((changed, (at + (records == 1) * 5 * HOUR, record, item)))
+            at, item = start + record * 3 * step, rng.randrange(300)
+            versions.append((changed, (at, record, item)))
             row = {"id": record, "user": "busy", "item": item, "changed": stamp(changed)}
-            rows.append(json.dumps(row | {"at": stamp(versions[-1][1][0])}))
+            rows.append(json.dumps(row | {"at": stamp(at)}))
         server.rows("views", "\n".join(rows), content_type="application/x-ndjson")
 
     def check(at):
         seen = {event[1]: event for changed, event in sorted(versions) if changed <= at}
         assert server.features("user", "busy", at) == expected(seen.values(), at)
 
-    write((NOON - (count + 100 - n) * SECOND, n * records // count) for n in range(count))
+    write((start + n * step, n * records // count) for n in range(count))
     check(NOON)
     server.restart()
     check(NOON)

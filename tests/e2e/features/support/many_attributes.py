@@ -6,7 +6,7 @@ KEY = "feature:user:wide"
 DEFINITIONS = """
 version: 1
 entities: {user: {user: string}, shop: {shop: string}}
-attributes: {user: {f1: float64}}
+attributes: {user: {f1: float64, f2: int64, favourite: string}}
 sources: {visits: {fields: {user: string, shop: string}}}
 views:
   seen:
