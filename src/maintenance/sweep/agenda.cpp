@@ -31,6 +31,7 @@ class AgendaReader {
     scan.max_bytes = kMiB;
     while (true) {
       for (const Row& row : page.rows) {
+        bytes_read_ += row.value.size();
         ByteReader reader(row.value);
         while (!reader.at_end()) names_.emplace(reader.sized());
         if (!reader.ok()) return damaged(Table::catalog);
@@ -57,12 +58,20 @@ class AgendaReader {
     return wait(store_.write(done, Durability::buffered));
   }
 
+  // Little else is written to that table, so a long agenda would stay on disk for long after.
+  Result<void> free_disk() {
+    if (store_.is_shared() || bytes_read_ < kMiB) return {};
+    if (bytes_read_ < store_.bytes(Table::catalog) / 4) return {};
+    return wait(store_.purge(Table::catalog));
+  }
+
  private:
   Store& store_;
   std::size_t most_;
   const AgendaSink& visit_;
   absl::flat_hash_set<std::string> names_;
   std::vector<Mutation> read_;  // deletes the rows that they came from
+  std::uint64_t bytes_read_ = 0;
 };
 
 }  // namespace
@@ -152,7 +161,8 @@ Result<void> drain_agenda(Store& backend, std::uint64_t round, std::size_t most,
   for (auto [scan, page] : std::views::zip(scans, pages)) {
     HS_TRY(reader.read_bucket(scan, std::move(page)));
   }
-  return reader.flush();
+  HS_TRY(reader.flush());
+  return reader.free_disk();
 }
 
 }  // namespace hotspring
