@@ -138,6 +138,42 @@ def _add_changes(wanted):
     )
 
 
+def _add_decisions(wanted):
+    """Adds a source with a join, and a decision on it. Gives what _add_changes does."""
+    fields = {"id": "string", "payer": "string", "amount": "int64", "at": "timestamp"}
+    level = {"level": {"lookup": "payer:level", "key": "payer"}}
+    wanted["entities"]["payer"] = {"payer": "string"}
+    wanted["attributes"] = {"payer": {"level": "int64"}}
+    wanted["sources"]["transfers"] = {"fields": fields, "id": "id", "time": "at", "derived": level}
+    for view, source, features in [
+        (
+            "transfers",
+            "transfers",
+            {"sent": {"op": "sum", "of": "amount"}, "levels": {"op": "sum", "of": "level"}},
+        ),
+        ("screened", "decisions.screen", {"outcomes": {"op": "count_by", "of": "outcome"}}),
+    ]:
+        wanted["views"][view] = {"source": source, "entity": "payer", "features": features}
+    rules = {"large": {"when": '"transfers:sent" > 20', "then": "block"}}
+    wanted["decisions"] = {"screen": {"source": "transfers", "rules": rules, "default": "allow"}}
+
+    def transfer(name, amount, age, payer="ann"):
+        return {"id": name, "payer": payer, "amount": amount, "at": stamp(NOON - age)}
+
+    events, decide = "/v1/sources/transfers/events", "/v1/decisions/screen"
+    wrong = {"from": stamp(NOON - 4 * DAY), "to": stamp(NOON - 2 * DAY)}
+    archived = [
+        (events, [transfer("old", 1, 60 * DAY), transfer("wrong", 1000, 3 * DAY)]),
+        ("/v1/sources/transfers/retractions", wrong),
+        (decide, transfer("first", 10, 0)),
+    ]
+    return (
+        archived,
+        [(decide, transfer("second", 30, 0)), (events, [transfer("third", 100, 0)])],
+        ["/v1/entities/payer/ann", decide, f"{decide}/first", f"{decide}/second"],
+    )
+
+
 def _place(project, store):
     project.env |= {"HOTSPRING_WARM": store.url, "HOTSPRING_COLD": "data/cold"}
 
@@ -146,10 +182,12 @@ def write_sample(project, store=None):
     if store:
         _place(project, store)
     wanted = definitions({"id": None}, _FEATURES)
-    archived, journaled, questions = _add_changes(wanted)
+    added = zip(_add_changes(wanted), _add_decisions(wanted), strict=True)
+    archived, journaled, questions = (changes + decisions for changes, decisions in added)
     archived += _requests([90 * DAY, 60 * DAY, 45 * DAY, 2 * DAY], 1)
     journaled += _requests([HOUR, MINUTE], 2)
     server = project.define(wanted).serve()
+    server.patch("payer", "ann", {"level": 5})
     for request in archived:
         post(server, *request)
     server.patch("card", "c1", {"limit": 500, "plan": "gold"}, ttl="30d")
@@ -161,7 +199,9 @@ def write_sample(project, store=None):
 
     version = store.format() if store else (project.data / "format").read_text().strip()
     name = f"{version}-{store.kind}" if store else version
-    sample = {"sent": archived + journaled} | ({"store": store.dump(project)} if store else {})
+    # Repeating a retraction would hide that its event had come back.
+    sent = [request for request in archived + journaled if "retractions" not in request[0]]
+    sample = {"sent": sent} | ({"store": store.dump(project)} if store else {})
     with tarfile.open(SAMPLES / f"{name}.tar.xz", "x:xz") as archive:
         folder = "data/cold" if store else "data"
         archive.add(
