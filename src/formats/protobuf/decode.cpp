@@ -232,7 +232,7 @@ struct JsonWriter {
     if (const absl::Status done = pb::json::MessageToJsonString(message, &text); !done.ok()) {
       return append_unreadable(json, done.message());
     }
-    json += text;
+    json += text.empty() ? "null" : text;  // the library gives nothing for a Value that is not set
   }
 };
 

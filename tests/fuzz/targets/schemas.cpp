@@ -78,7 +78,8 @@ std::string protobuf_field(int number, std::string_view bytes) {
 std::string protobuf_node(bool has_next) {
   return protobuf_field(1, "ann") + protobuf_field(2, "\x02\x03") +
          protobuf_field(3, protobuf_field(1, "k") + "\x15wxyz") +
-         protobuf_field(4, "\x08\x64\x10\x05") + protobuf_field(5, protobuf_field(3, "text")) +
+         protobuf_field(4, "\x08\x64\x10\x05") +
+         protobuf_field(5, has_next ? protobuf_field(3, "text") : "") +
          protobuf_field(6, "\x08\xea\x0f\x10\x03\x18\x0a") +
          (has_next ? protobuf_field(8, protobuf_node(false)) : "\x38\x01");
 }
