@@ -142,12 +142,6 @@ Result<void> Intake::accept_cloud_event(const CloudEvent& event) {
     return fail(Code::invalid_input, "no source takes events of type {}{}",
                 excerpt(Datum::string(event.type)), did_you_mean(event.type, types));
   }
-  if (origin_ && !origin_->topic.empty() &&
-      !std::ranges::contains(source->topics, origin_->topic)) {
-    return fail(Code::invalid_input,
-                "its type is for the source '{}', whose 'topic' does not name '{}'", source->name,
-                origin_->topic);
-  }
   if (source->is_debezium()) return accept_change(*source, event.record);
   if (source->versioning) {
     return accept_version(*source, unwrapper_.row_in(event.record, source->fields));

@@ -14,13 +14,13 @@ std::string MessageOrigin::as_options() const {
   std::string options(kOriginTag);
   put_fixed(options, id);
   put_signed(options, to_micros(time));
-  return options.append(topic);
+  return options;
 }
 
 std::optional<MessageOrigin> MessageOrigin::from_options(std::string_view options) {
   if (!options.starts_with(kOriginTag)) return std::nullopt;
   ByteReader reader(options.substr(kOriginTag.size()));
-  return MessageOrigin{.id = reader.fixed(), .time = read_time(reader), .topic = reader.rest()};
+  return MessageOrigin{reader.fixed(), read_time(reader)};
 }
 
 }  // namespace hotspring

@@ -16,10 +16,8 @@ struct MessageOrigin {
   Time time = kNever;  // kNever if the message has none
   // The message's bytes if they are not its JSON, for a dead letter to keep.
   std::string_view encoded;
-  // For a CloudEvent, which may go only to a source that names it.
-  std::string_view topic;
 
-  // As the `options` of a dead letter. Any other options give nothing. The result points into them.
+  // As the `options` of a dead letter. Any other options give nothing.
   std::string as_options() const;
   static std::optional<MessageOrigin> from_options(std::string_view options);
 };

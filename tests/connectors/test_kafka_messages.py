@@ -68,24 +68,6 @@ def test_cloud_events_come_in_both_modes_and_keep_their_identity(project, topic)
     assert server.features("card", "c1", as_of=NOON - DAY)["payments"] == 3
 
 
-def test_a_cloud_event_reaches_only_a_source_that_names_its_topic(project, topic):
-    def with_payments(**keys):
-        wanted = topic.definitions({"topic": None} | keys)
-        wanted["sources"]["other"] = {"topic": topic.name, "fields": {"card": "string"}}
-        return project.define(wanted)
-
-    server = with_payments().serve()
-    topic.send([cloud_event(TYPE, "a", payment(5))])
-    topic.wait_until_committed()
-    server.post("/v1/dead-letters/replay").expect(200)
-    [letter] = server.dead_letters()
-    assert f"whose 'topic' does not name '{topic.name}'" in letter["reason"]
-    assert totals(server) == (0, 0)
-    with_payments(topic=topic.name)
-    server.restart().post("/v1/dead-letters/replay").expect(200)
-    assert (totals(server), server.dead_letters()) == ((1, 5), [])
-
-
 @pytest.mark.parametrize("source", [{}, {"time": None}, {"time": None, "id": "id"}], ids=str)
 def test_a_replay_days_later_counts_nothing_twice(project, wide_topic, source):
     rows = [payment(id=f"p{number}") for number in range(20)]

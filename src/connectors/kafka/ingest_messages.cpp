@@ -43,16 +43,10 @@ Result<void> take_messages(const Plan& plan, Registry& registry, std::span<const
     }
     return {};
   };
-  MessageOrigin origin;
   const auto begin = [&](const Message& message, std::string_view framed) {
-    origin = origin_of(message, framed);
-    intake.set_origin(origin);
+    intake.set_origin(origin_of(message, framed));
   };
-  const auto add_event = [&](const Message& message, const CloudEvent& event) {
-    origin.topic = message.topic;
-    intake.set_origin(origin);
-    intake.add(event);
-  };
+  const auto add_event = [&](const Message&, const CloudEvent& event) { intake.add(event); };
   return read_messages(messages, plan.definitions.limits, registry, {begin, add_row, add_event});
 }
 
