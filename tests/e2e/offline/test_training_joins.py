@@ -126,12 +126,16 @@ def test_a_join_past_the_fan_out_limit_leaves_the_others(project):
 @pytest.mark.parametrize("limit", [3, 70])
 @pytest.mark.parametrize(
     "feature",
-    [{"op": "count_distinct", "of": "stars"}, {"op": "count", "by": "stars", "top": 1}],
-    ids=["distinct", "groups"],
+    [
+        {"op": "count_distinct", "of": "stars"},
+        {"op": "count", "by": "stars", "top": 1},
+        {"op": "count_distinct", "of": "stars", "by": "merchant"},
+    ],
+    ids=["distinct", "groups", "within a group"],
 )
 def test_a_join_past_the_distinct_limit_is_null_as_it_is_online(project, feature, limit):
     definitions = shop({"lookup": "rated:stars"}, limits={"distinct": limit})
-    size = "kinds" if "of" in feature else "CASE WHEN kinds IS NULL THEN 0 ELSE 1 END"
+    size = "CASE WHEN kinds IS NULL THEN 0 ELSE 1 END" if "by" in feature else "kinds"
     definitions["views"]["rated"]["features"] = {
         "stars": {"op": "count"},
         "kinds": feature | {"window": "1h"},
@@ -147,7 +151,7 @@ def test_a_join_past_the_distinct_limit_is_null_as_it_is_online(project, feature
     # Within the limit, twice past it, and within it again once two have left the window.
     moments = [start + limit - 1, start + limit, start + limit + 1, start + HOUR + 1]
     server.send("payments", *(event(at, card="c") for at in moments))
-    sizes = [limit - 1, limit] if "of" in feature else [1, 1]
+    sizes = [1, 1] if "by" in feature else [limit - 1, limit]
     expected = {"stars": [limit + 1] * 3 + [limit], "size": sizes}
     assert server.features("card", "c") == expected
     for flags in [(), ("--as-known",)]:
