@@ -186,7 +186,8 @@ class EntityScan::Loader {
   bool passes(Projector& projector, std::size_t hash) const {
     constexpr std::size_t kLongRun = 1024;
     constexpr std::size_t kLookedUpEvery = 32;
-    if (++projector.passed > kLongRun && projector.passed % kLookedUpEvery != 0) return true;
+    ++projector.passed;
+    if (projector.passed > kLongRun && projector.passed % kLookedUpEvery != 0) return true;
     const std::uint64_t word = scan_.asked_[asked_word(hash)].load(std::memory_order_relaxed);
     if ((word & asked_bit(hash)) == 0) projector.passed = 0;
     return projector.passed != 0;
