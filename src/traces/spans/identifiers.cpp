@@ -46,6 +46,38 @@ std::string_view take_run(std::string_view& rest) {
   return run;
 }
 
+// As 2026-03-10, 10.03.2026 or 20260310 does.
+bool starts_with_date(std::string_view text) {
+  const auto fits = [](char got, char wanted) {
+    if (wanted == '-') return got == '-' || got == '.' || got == '_';
+    return got >= '0' && got <= wanted;
+  };
+  const auto starts_as = [&](std::string_view highest) {
+    return std::ranges::equal(text.substr(0, highest.size()), highest, fits);
+  };
+  return starts_as("2999-19-39") || starts_as("39-39-2999") ||
+         (text.starts_with("20") && starts_as("20991939"));
+}
+
+bool starts_with_version(std::string_view text) {
+  if (text.starts_with('v')) text.remove_prefix(1);
+  const std::size_t major = text.find('.');
+  if (major == text.npos) return false;
+  const std::size_t minor = text.find('.', major + 1);
+  return minor != text.npos && is_digits(text.substr(0, major)) &&
+         is_digits(text.substr(major + 1, minor - major - 1));
+}
+
+bool has_extension(std::string_view text) {
+  constexpr std::size_t kLongestExtension = 7;
+  const std::size_t dot = text.rfind('.');
+  if (dot == text.npos) return false;
+  const std::string_view extension = text.substr(dot + 1);
+  return !extension.empty() && extension.size() <= kLongestExtension &&
+         absl::ascii_isalpha(extension.front()) &&
+         std::ranges::all_of(extension, absl::ascii_isalnum);
+}
+
 // What tells random text from names, which are mostly words and seldom change their kind of
 // character.
 struct Spelling {
@@ -94,10 +126,16 @@ bool is_identifier(std::string_view segment) {
   const bool is_one_run = std::ranges::all_of(segment, absl::ascii_isalnum);
   if (is_one_run && segment.size() < kShortestToken) return is_token(segment);
   if (has_uuid(segment)) return true;
+  // These often have long numbers, or the hash of a build.
+  if (starts_with_date(segment) || starts_with_version(segment) || has_extension(segment)) {
+    return is_token(take_run(segment));
+  }
   Spelling whole;
   for (std::string_view rest = segment; !rest.empty();) {
     const std::string_view run = take_run(rest);
-    if (is_token(run) || (run.size() >= kFewestDigitsOfNumber && is_digits(run))) return true;
+    if (is_token(run)) return true;
+    if (run.size() >= kFewestDigitsOfNumber && is_digits(run) && !starts_with_date(run))
+      return true;
     // The words of a prefix, as in sk_live_, must not outweigh it.
     if (run.size() >= kShortestPunctuatedToken) {
       Spelling alone;
