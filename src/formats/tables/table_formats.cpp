@@ -21,11 +21,14 @@ struct TableKind {
   std::string_view log;        // a folder in the table's own
   std::string_view signature;  // in the name of a file there, if the folder's name proves nothing
   std::string_view spark_format;
+  std::array<std::string_view, 2> fixed_names{};  // every log has one of them
 };
 
-constexpr std::array kTableKinds{TableKind{"a Delta", "_delta_log", "", "delta"},
-                                 TableKind{"an Iceberg", "metadata", ".metadata.json", "iceberg"},
-                                 TableKind{"a Hudi", ".hoodie", "", "hudi"}};
+constexpr std::array kTableKinds{
+    TableKind{
+        "a Delta", "_delta_log", "", "delta", {"00000000000000000000.json", "_last_checkpoint"}},
+    TableKind{"an Iceberg", "metadata", ".metadata.json", "iceberg"},
+    TableKind{"a Hudi", ".hoodie", "", "hudi", {"hoodie.properties"}}};
 
 // Fails if the path is, or is in, a table's log.
 Result<void> check_entry(const Location& location, const std::string& path) {
@@ -44,6 +47,13 @@ Result<void> check_entry(const Location& location, const std::string& path) {
   return {};
 }
 
+bool is_denial(const arrow::Status& status) {
+  const int number = arrow::internal::ErrnoFromStatus(status);
+  const auto says = [&](std::string_view words) { return status.message().contains(words); };
+  return number == EACCES || number == EPERM || says("ACCESS_DENIED") || says("HTTP status 403") ||
+         says("Permission denied");
+}
+
 // Fails as check_entry does. Otherwise it gives the store's answer, which may be a failure too.
 Result<arrow::Status> look_for_log(const Location& location, const std::string& folder,
                                    const TableKind& kind) {
@@ -56,31 +66,32 @@ Result<arrow::Status> look_for_log(const Location& location, const std::string& 
     HS_TRY(check_entry(location, log.base_dir));
   }
   const auto entries = location.system->GetFileInfo(log);
-  if (!entries.ok()) return entries.status();
+  if (!entries.ok()) {
+    // These take only the right to read.
+    for (const std::string_view name : kind.fixed_names) {
+      if (name.empty() || !is_denial(entries.status())) continue;
+      const auto info = location.system->GetFileInfo(fmt::format("{}/{}", log.base_dir, name));
+      if (!info.ok() && !is_denial(info.status())) return info.status();
+      if (info.ok() && info->IsFile()) HS_TRY(check_entry(location, log.base_dir));
+    }
+    return entries.status();
+  }
   for (const auto& entry : *entries) HS_TRY(check_entry(location, entry.path()));
   return arrow::Status::OK();
 }
 
-bool is_denial(const arrow::Status& status) {
-  const int number = arrow::internal::ErrnoFromStatus(status);
-  const auto says = [&](std::string_view words) { return status.message().contains(words); };
-  return number == EACCES || number == EPERM || says("ACCESS_DENIED") || says("HTTP status 403") ||
-         says("Permission denied");
-}
-
-// Every engine puts a UUID in the names of its files. Iceberg's do not start as Spark's own do.
-bool may_have_written(const TableKind& kind, std::string_view uri) {
+// Its files have a UUID in their names, and do not start as Spark's own do.
+bool is_named_as_icebergs(std::string_view uri) {
   const std::string_view name = uri.substr(uri.rfind('/') + 1);
   const auto fits = [](char c, char mask) {
     return mask == '-' ? c == '-' : absl::ascii_isxdigit(c);
   };
   constexpr std::string_view kUuidMask = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-  return std::ranges::contains_subrange(name, kUuidMask, fits) &&
-         (kind.signature.empty() || !name.starts_with("part-"));
+  return std::ranges::contains_subrange(name, kUuidMask, fits) && !name.starts_with("part-");
 }
 
 // Rights often end at some prefix. So a folder that may not be looked into stops the load only
-// where the table of these `files` would start: just above their partitions, or above `data`.
+// where an Iceberg table of these `files` would start, since its log has no fixed names to read.
 Result<void> check_folders_above(const std::string& uri, std::span<const std::string> files) {
   HS_LET(const Location location, locate(uri));
   std::string path = location.path;
@@ -100,10 +111,8 @@ Result<void> check_folders_above(const std::string& uri, std::span<const std::st
       if (!kind.signature.empty() && child != "data" && child != kind.log) continue;
       HS_LET(const arrow::Status seen, look_for_log(location, path, kind));
       if (seen.ok() || to_error(seen, "").code != Code::unavailable) continue;
-      const bool may_be_root = (kind.signature.empty() ? in_partitions : above_data) &&
-                               std::ranges::any_of(files, [&](const std::string& file) {
-                                 return may_have_written(kind, file);
-                               });
+      const bool may_be_root =
+          !kind.signature.empty() && above_data && std::ranges::any_of(files, is_named_as_icebergs);
       if (is_denial(seen) && !may_be_root) continue;
       return fail(Code::unavailable,
                   "cannot tell whether {} is {} table, since its '{}' cannot be listed: {}",

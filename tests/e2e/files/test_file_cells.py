@@ -154,12 +154,30 @@ def refuse(bucket, status, *folders):
     )
 
 
-@pytest.mark.parametrize("kind", TABLE_LOGS)
-def test_a_table_whose_log_is_hidden_is_not_loaded(project, bucket, kind):
+@pytest.mark.parametrize(
+    "log", [None, TABLE_LOGS["Delta"], "_delta_log/_last_checkpoint", TABLE_LOGS["Hudi"]]
+)
+def test_the_right_to_read_objects_is_enough_to_tell_a_table(project, bucket, log):
     server = define(project, True, objects=[f"s3://{bucket.name}/in/"])
-    key = f"in/t/{'data/' if kind == 'Iceberg' else ''}x=1/{ENGINES_FILE}"
+    key = f"in/t/x=1/part-{ENGINES_FILE}"
+    there = [key, f"in/t/{log}"] if log else [key]
+    for each in there:
+        bucket.put(each, as_parquet([payment()]))
+    # Without the right to list, S3 also denies what is missing.
+    bucket.proxy.intercept = lambda request: (
+        not unquote(request.path).split("?")[0].endswith(tuple(there)) and (403, {})
+    )
+    server.post("/v1/notifications", notices.s3(bucket.name, key)).expect(202)
+    reasons = [letter["reason"] for letter in server.dead_letters()]
+    assert ["table, whose files" in reason for reason in reasons] == ([True] if log else [])
+    assert totals(server)[0] == (0 if log else 1)
+
+
+def test_an_iceberg_table_whose_log_is_hidden_is_not_loaded(project, bucket):
+    server = define(project, True, objects=[f"s3://{bucket.name}/in/"])
+    key = f"in/t/data/x=1/{ENGINES_FILE}"
     bucket.put(key, as_parquet([payment()]))
-    bucket.put(f"in/t/{TABLE_LOGS[kind]}", b"{}")
+    bucket.put(f"in/t/{TABLE_LOGS['Iceberg']}", b"{}")
     refuse(bucket, 403, "in/t/")
     reply = server.post("/v1/notifications", notices.s3(bucket.name, key)).expect(503)
     assert "cannot tell whether" in reply.text
@@ -203,6 +221,23 @@ def test_a_long_cell_that_only_has_the_shape_of_rows_is_kept_with_a_warning(proj
     file = project.write("a.csv", f'card,at,note\nc1,{AT},"Main St\nFlat 2, 14, Leeds"\n')
     assert "could be rows" in project.run("ingest", "payments", file).stderr
     assert card(project)["payments"] == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "start", "note"),
+    [
+        ("card", "7", "Ann Lee\n14, Main St"),
+        ("card", "7", "Ann Lee\n14,Main St"),
+        ("card,amount", "7,5", "Ann Lee\n14, 2, Main St"),
+        ("card,at", f"7,{AT}", "Ann Lee\n14,Main St,Leeds"),
+        ("at,card", f"{AT},7", "failed\n2026-03-10 12:00:00,123 INFO retried, twice"),
+    ],
+)
+def test_addresses_and_logs_of_several_lines_are_one_cell(project, header, start, note):
+    features = {"noted": {"op": "last", "of": "note"}}
+    define(project, features=features, time="at" if "at" in header else None)
+    project.run("ingest", "payments", project.write("a.csv", f'{header},note\n{start},"{note}"\n'))
+    assert card(project, "7")["noted"] == note
 
 
 def test_a_load_says_when_only_their_cells_tell_rows_apart(project):
