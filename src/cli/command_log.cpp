@@ -102,16 +102,16 @@ Result<http::Response> handle_command(http::Router& router, const http::Request&
                        http::routes()[routing->route].name(), routing->subject()};
   const std::string key =
       sortable(static_cast<std::uint64_t>(to_micros(action.began))) + sortable(random_id());
-  const auto save = [&] {
+  const auto save = [&](std::optional<std::string> value) {
     return wait(write_one(router.engine().backends().warm,
-                          {Table::catalog, kCommandsPartition, key, action.encode()},
+                          {Table::catalog, kCommandsPartition, key, std::move(value)},
                           Durability::synced));
   };
-  HS_TRY(save());
+  HS_TRY(save(action.encode()));
   http::Response response = wait(router.handle(request, std::move(routing)));
   action.status = static_cast<std::uint64_t>(response.status);
   // The request has had its effect, and is on record either way.
-  std::ignore = save();
+  std::ignore = http::was_dry_run(response) ? save(std::nullopt) : save(action.encode());
   return response;
 }
 

@@ -47,13 +47,15 @@ Response Authorizer::explain(const Error& error, const RequestReader::Head& head
   return response;
 }
 
-void Authorizer::log_action(const Route& route, std::string_view subject, int status) const {
-  if (pass_.is_open() && !route.is_audited) return;
-  log(Level::info, "admin action",
+void Authorizer::log_action(const Route& route, std::string_view subject,
+                            const Response& response) const {
+  const bool is_dry_run = was_dry_run(response);
+  if (pass_.is_open() && (!route.is_audited || is_dry_run)) return;
+  log(Level::info, is_dry_run ? "admin dry run" : "admin action",
       {{"key", Datum::string(pass_.caller().name)},
        {"route", Datum::string(route.name())},
        {"subject", subject.empty() ? Datum{} : Datum::string(subject)},
-       {"status", Datum::int64(status)}});
+       {"status", Datum::int64(response.status)}});
 }
 
 }  // namespace hotspring::http

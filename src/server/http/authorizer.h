@@ -22,7 +22,7 @@ class Authorizer {
   const Confinement* only() const { return pass_.caller().only.get(); }
 
   // Logs that the last request's caller used an admin route, if it is audited or there are keys.
-  void log_action(const Route& route, std::string_view subject, int status) const;
+  void log_action(const Route& route, std::string_view subject, const Response& response) const;
 
  private:
   Response explain(const Error& error, const RequestReader::Head& head) const;

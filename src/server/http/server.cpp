@@ -144,7 +144,7 @@ class HttpConversation final : public Conversation {
     connection_.run(
         service_.router.handle(reserved_request(), destination),
         [this, route = destination.route, named = destination.subject()](const Response& response) {
-          authorizer_.log_action(routes()[route], named, response.status);
+          authorizer_.log_action(routes()[route], named, response);
           reply(response);
         });
   }

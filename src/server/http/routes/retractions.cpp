@@ -3,6 +3,7 @@
 #include "base/json_object.h"
 #include "base/nearest.h"
 #include "server/http/routes/handlers.h"
+#include "server/http/routes/table.h"
 
 namespace hotspring::http {
 namespace {
@@ -51,8 +52,11 @@ Reply post_retraction(const Call& call) {
   HS_CO_TRY(call.engine.reader()->plan().source(call.arguments.front()));
   HS_CO_LET(Retraction asked, read_retraction(call.arguments.front(), call.body,
                                               call.engine.reader()->plan().definitions));
+  const bool is_dry_run = asked.dry_run;
   HS_CO_LET(const std::uint64_t count, co_await call.engine.retract(std::move(asked)));
-  co_return json_response(JsonObject().count("retracted", count).close());
+  Response response = json_response(JsonObject().count("retracted", count).close());
+  if (is_dry_run) response.headers.emplace_back(std::string(kDryRunHeader), "true");
+  co_return response;
 }
 
 }  // namespace hotspring::http

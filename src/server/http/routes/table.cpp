@@ -239,6 +239,10 @@ std::vector<Route> status_routes() {
 
 }  // namespace
 
+bool was_dry_run(const Response& response) {
+  return find_header(response.headers, kDryRunHeader).has_value();
+}
+
 std::span<const Route> routes() {
   static const std::vector<Route> kRoutes = [] {
     std::vector<Route> all = data_routes();

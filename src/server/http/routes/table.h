@@ -47,6 +47,10 @@ struct Route {
   }
 };
 
+// By this header, the reply of an audited route says that it only counted.
+inline constexpr std::string_view kDryRunHeader = "Hotspring-Dry-Run";
+bool was_dry_run(const Response& response);
+
 std::span<const Route> routes();
 
 // If the path is under /v1/entities/{entity}.

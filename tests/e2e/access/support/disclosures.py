@@ -89,12 +89,14 @@ def test_a_server_logs_what_commands_did_without_it(project):
     server.request("PUT", "/v1/traces/1/keep").expect(204)
     server.erase("card", "nobody")
     server.maintain()
+    span = ["--from", stamp(NOON - DAY), "--to", stamp(NOON)]
+    project.run("retract", "payments", *span, "--dry-run")
     assert actions(server) == [("(anonymous)", ERASURE, "card", 204)]
     server.stop()
 
     project.run("erase", "card", "private")
     project.run("get", "card", "other")
-    span = ["--from", stamp(NOON - DAY), "--to", stamp(NOON)]
+    project.run("retract", "payments", *span, "--dry-run")
     project.run("retract", "payments", *span, "--where", "colour = 1", status=2)
     project.run("retract", "payments", *span)
     project.run("dead-letters", "discard", "--all")
