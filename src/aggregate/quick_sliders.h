@@ -75,7 +75,7 @@ class ExactTotals {
   // nothing either, and so has the same total.
   bool assign(std::span<const Sample> samples) {
     constexpr int kPlaces = std::numeric_limits<double>::digits - 1;
-    constexpr int kLargestExponent = 900;
+    constexpr int kFurthestExponent = 900;
     double most = 0;
     double least = std::numeric_limits<double>::max();
     for (const Sample& sample : samples) {
@@ -86,7 +86,7 @@ class ExactTotals {
     const int high = most == 0 ? 0 : std::ilogb(most) + 1;
     const int low = most == 0 ? 0 : std::ilogb(least);
     const int carries = std::bit_width(samples.size());
-    if (high - low + (2 * carries) > kPlaces || std::max(high, -low) > kLargestExponent) {
+    if (high - low + (2 * carries) > kPlaces || std::max(high, -low) > kFurthestExponent) {
       return false;
     }
     // Adding this rounds to a multiple of its last place.
