@@ -94,7 +94,8 @@ void HotTier::prefetch(const EntityPlan& entity, std::span<const std::string_vie
     });
   };
   // A packed entry's finished values mostly end within as many bytes, but its key comes last.
-  static constexpr std::size_t kOpenBytes = sizeof(HotEntry) + sizeof(HotEntry::Open) + 16;
+  static constexpr std::size_t kVector = 32;
+  static constexpr std::size_t kOpenBytes = sizeof(HotEntry) + sizeof(HotEntry::Open) + kVector;
   static constexpr std::size_t kMost = 512;
   pass([](const HotEntry& entry) {
     prefetch_bytes(&entry, kOpenBytes);
@@ -107,7 +108,8 @@ void HotTier::prefetch(const EntityPlan& entity, std::span<const std::string_vie
   };
   pass([&](const HotEntry& entry) {
     if (entry.is_packed()) {
-      prefetch_bytes(entry.key().data(), std::min(entry.key().size(), kMost));
+      // memcmp loads a whole vector, however short the key.
+      prefetch_bytes(entry.key().data(), std::clamp(entry.key().size(), kVector, kMost));
       const std::size_t size = entry.packed().size();
       prefetch_bytes(entry.packed().data(), timeline ? size : std::min(size, kMost / 2));
     } else if (!timeline) {
