@@ -64,28 +64,26 @@ class Group[Shared]:
     load: Callable[[Run], AbstractContextManager[Shared]]
     scenarios: Mapping[str, Callable[[Shared], Table]]
 
-    def measure(self, run: Run, wanted: Collection[str]) -> set[str]:
-        """Gives those that failed. A whole run is long, so the others go on."""
+    def measure(self, run: Run, wanted: Collection[str], failed: list[str]) -> None:
         names = [name for name in self.scenarios if name in wanted]
-        failed = set(names)
         if not names:
-            return failed
+            return
         progress(f"setting up for {', '.join(names)}")
-        with reporting_failure(), self.load(run) as shared:
+        with noting_failure(f"the set-up of {names[0]}", failed), self.load(run) as shared:
             for name in names:
                 progress(name)
-                with reporting_failure():
+                with noting_failure(name, failed):
                     print(self.scenarios[name](shared).markdown(name), flush=True)
-                    failed.remove(name)
-        return failed
 
 
 @contextmanager
-def reporting_failure() -> Iterator[None]:
+def noting_failure(step: str, failed: list[str]) -> Iterator[None]:
+    """A whole run is long, so the other steps go on."""
     try:
         yield
     except Exception:
         traceback.print_exc()
+        failed.append(step)
 
 
 GROUPS: list[Group[Any]] = [
@@ -242,9 +240,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
         run = Run(binary, Path(scratch), cores, arguments.quick, arguments.sales)
         print(preface(run), flush=True)
-        wanted = arguments.scenarios or SCENARIOS
-        failed = sorted(name for group in GROUPS for name in group.measure(run, wanted))
-    require(not failed, f"these scenarios failed: {', '.join(failed)}")
+        failed: list[str] = []
+        for group in GROUPS:
+            group.measure(run, arguments.scenarios or SCENARIOS, failed)
+    require(not failed, f"these failed: {', '.join(failed)}")
     progress("done")
 
 
